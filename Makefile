@@ -1,0 +1,75 @@
+# `make` builds build/bin/rdcwrap and installs nothing. The other goals are in mk/.
+#
+#   STATIC=1    one static file, to copy to a cluster or a container
+#   SANITIZE=1  AddressSanitizer and UndefinedBehaviorSanitizer
+#   BUILD=DIR   build somewhere else
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
+BASE_FLAGS := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib $(WARNINGS)
+OWN_FLAGS := $(BASE_FLAGS) -DRDCWRAP_VERSION='"$(VERSION)"' -DRDCWRAP_BUILD='"$(BUILD)"'
+LIBS := -lyaml -lzstd -llz4 -lxxhash
+
+ifeq ($(SANITIZE),1)
+MODE_FLAGS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+ifeq ($(STATIC),1)
+MODE_FLAGS := -static
+endif
+
+# The runtime goes into users' programs, so the flags that rdcwrap is built with stay out of it.
+RUNTIME_FLAGS := $(BASE_FLAGS) -O2 -fPIC -fvisibility=hidden -fno-lto -fno-ident \
+	-fno-stack-protector -U_FORTIFY_SOURCE
+
+RUNTIME_SOURCES := $(wildcard lib/runtime/*.c)
+LIB_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard lib/*/*.c))
+WRAPPER_SOURCES := $(wildcard wrapper/*.c)
+RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/%.o)
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
+WRAPPER_OBJECTS := $(WRAPPER_SOURCES:%.c=$(BUILD)/%.o)
+
+ROLES := nvcc hipcc amdclang amdclang++ clang clang++ cc c++
+PROGRAM := $(BUILD)/bin/rdcwrap
+ROLE_PROGRAMS := $(ROLES:%=$(PROGRAM)-%)
+
+.PHONY: all clean FORCE
+.DELETE_ON_ERROR:
+
+all: $(PROGRAM) $(ROLE_PROGRAMS)
+
+$(PROGRAM): $(WRAPPER_OBJECTS) $(BUILD)/librdcwrap.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(MODE_FLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+# Hard links, because Bazel resolves symbolic ones and the name selects the role.
+$(ROLE_PROGRAMS): $(PROGRAM)
+	ln -f $< $@
+
+$(BUILD)/librdcwrap.a: $(LIB_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/lib/runtime/%.o: lib/runtime/%.c
+	@mkdir -p $(@D)
+	$(CC) $(RUNTIME_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS) $(MODE_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/lib/base/embedded.o: $(RUNTIME_OBJECTS) $(wildcard configs/*.txt)
+
+# Changes when the flags do, so that switching STATIC or SANITIZE rebuilds.
+FLAGS_IN_USE := $(VERSION) $(CC) $(CPPFLAGS) $(CFLAGS) $(MODE_FLAGS) $(LDFLAGS)
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo '$(FLAGS_IN_USE)' | cmp -s - $@ || echo '$(FLAGS_IN_USE)' >$@
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard mk/*.mk)
+-include $(patsubst %.o,%.d,$(RUNTIME_OBJECTS) $(LIB_OBJECTS) $(WRAPPER_OBJECTS))
