@@ -1,0 +1,112 @@
+# What the HIP tests share: the toolchains, their fixtures and the registration checker.
+# shellcheck shell=bash
+
+load ../helpers
+
+SOURCES=$ROOT/tests/hip/sources
+TOOLCHAINS=(hipcc 19-old 19-new 22-old 22-new)
+
+setup() {
+	hip_setup
+}
+
+# The checker stands in for libamdhip64, both when linking and when running.
+hip_setup() {
+	isolate
+	unset "${!HIP_@}" "${!HIPCC_@}" ROCM_PATH
+	CHECKER=$HOME/checker
+	mkdir -p "$CHECKER"
+	fixture "$CHECKER/libamdhip64.so" "$ROOT/tests/hip/checker.c" gcc -shared -fPIC \
+		-Wl,--no-as-needed -lzstd
+	export LIBRARY_PATH=$CHECKER
+	use_toolchain 22-old
+	use_archs gfx1030 gfx90a
+}
+
+# use_toolchain NAME: sets HIPCXX to the compiler and the flags that it needs to link.
+use_toolchain() {
+	TOOLCHAIN=$1
+	case $1 in
+	hipcc) HIPCXX=(hipcc -B/usr/lib/llvm-15/bin) ;;
+	*-old) HIPCXX=("clang++-${1%-*}" --no-offload-new-driver) ;;
+	*-new) HIPCXX=("clang++-${1%-*}" --offload-new-driver) ;;
+	esac
+}
+
+# use_archs ARCH...: what `compile` builds for, and what `check` expects.
+use_archs() {
+	ARCHS=("${@/#/--offload-arch=}")
+	export EXPECT_ARCHS=$*
+}
+
+# with_toolchains FUNCTION [NAME...]: runs FUNCTION in a new folder for each, by default for all.
+with_toolchains() {
+	local name names=("${@:2}") top=$PWD
+	((${#names[@]})) || names=("${TOOLCHAINS[@]}")
+	for name in "${names[@]}"; do
+		echo "toolchain $name"
+		mkdir "$top/$name"
+		cd "$top/$name" || return
+		use_toolchain "$name"
+		"$1"
+	done
+}
+
+# compile NAME... [FLAG...]: NAME.o from sources/NAME.hip, by the plain compiler.
+compile() {
+	local name names=()
+	while [[ $# -gt 0 && $1 != -* ]]; do
+		names+=("$1")
+		shift
+	done
+	for name in "${names[@]}"; do
+		fixture "$name.o" "$SOURCES/$name.hip" "${HIPCXX[@]}" "${ARCHS[@]}" \
+			-nogpuinc -nogpulib -O2 -fPIC -fgpu-rdc -c "$@"
+	done
+}
+
+# main_calling FUNCTION [FUNCTION]: main.o
+main_calling() {
+	fixture main.o "$SOURCES/main.c" gcc -c "-DFIRST=$1" ${2:+"-DSECOND=$2"}
+}
+
+# diamond [FLAG...]: the four objects, an archive of each, and a main.o that calls the top.
+diamond() {
+	local name
+	compile base left right top "$@"
+	for name in base left right top; do
+		ar rc "lib$name.a" "$name.o"
+	done
+	main_calling run_top
+}
+
+# native ARG...: the toolchain's own RDC link.
+native() {
+	"${HIPCXX[@]}" -fgpu-rdc --hip-link -L"$CHECKER" "$@"
+}
+
+# checked PROGRAM: runs it under the checker.
+checked() {
+	LD_PRELOAD=$CHECKER/libamdhip64.so LD_LIBRARY_PATH=$CHECKER:. "$@"
+}
+
+# check PROGRAM [IMAGES]: it registers that many images (default 1), each with just the expected
+# archs, and with every registered kernel and variable in each arch. Sets $output.
+check() {
+	run -0 checked "$1"
+	assert_equal "$(grep '^image' <<<"$output" | cut -d' ' -f3- | sort | uniq -c | xargs)" \
+		"${2:-1} $EXPECT_ARCHS"
+}
+
+# check_diamond PROGRAM
+check_diamond() {
+	check "$1"
+	assert_output "launch top_kernel" "kernel left_kernel" "kernel right_kernel" \
+		"variable seed = 7" "variable scale = 5"
+}
+
+# image_of FILE: prints the checksum of its device code.
+image_of() {
+	objcopy -O binary --only-section=.hip_fatbin "$1" "$1.image"
+	[[ -s $1.image ]] && digest <"$1.image"
+}
