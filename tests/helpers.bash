@@ -33,7 +33,7 @@ isolate() {
 	if [[ ${TEST_CUDA-} ]]; then
 		use_cuda "$TEST_CUDA"
 	elif ! command -v nvcc >/dev/null; then
-		PATH=$PATH:/usr/local/cuda/bin:$TEST_TOOLS/cuda-12.9/bin
+		PATH=$PATH:/usr/local/cuda/bin:$TEST_TOOLS/cuda/bin
 	fi
 	PATH=$STUBS:$PATH
 }
@@ -153,10 +153,12 @@ refute_contains() {
 
 # assert_output PART... and refute_output PART...: the same, about the last `run`.
 assert_output() {
-	# shellcheck disable=SC2154 # bats sets it
 	assert_contains "$output" "$@"
 }
 
 refute_output() {
 	refute_contains "$output" "$@"
 }
+
+# shellcheck source=tests/support/cuda.bash
+source "$ROOT/tests/support/cuda.bash"

@@ -1,0 +1,4 @@
+__device__ int polynomial(int x)
+{
+	return x * x + x;
+}

@@ -1,0 +1,4 @@
+__global__ void add_thread_numbers(int *sum)
+{
+	atomicAdd(sum, threadIdx.x + 1);
+}

@@ -1,0 +1,302 @@
+/* Shows what a program registers with the CUDA runtime, on a machine with no GPU.
+ *
+ * This is an LD_AUDIT library. As each file is mapped, before any constructor runs, the checker
+ * overwrites the start of the runtime's __cudaRegister* functions with a jump to its own. So it
+ * sees the static and the shared runtime alike, in the very file that the linker wrote. It shares
+ * no code with rdcwrap, and trusts its input. It appends to the file $CHECKER_REPORT:
+ *
+ *   image FILE linked|whole-program ARCHS      each fat binary, followed by its
+ *   module ARCHS                               relocatable copies, for a link at run time,
+ *   kernel NAME ARCHS                          kernels and variables, with the archs that have them
+ *   variable NAME ARCHS
+ *   problem: ...
+ *   end
+ *
+ * The program stops at main() unless $CHECKER_RUN is set. $CHECKER_DETAIL adds each entry's header
+ * and a digest of each section of its code. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "cuda-fatbin.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The toolkit's __fatBinC_Wrapper_t. Version 2 is the result of a device link. */
+struct wrapper {
+	int magic, version;
+	const uint8_t *fatbin;
+	const uint8_t *const *modules;
+};
+
+struct image {
+	struct entry *entries;
+	const char *file;
+	bool ended;
+	struct image *next;
+};
+
+struct name {
+	const char *text;
+	struct name *next;
+};
+
+static FILE *report;
+static struct image *images;
+static struct name *compiled_kernels, *registered_kernels;
+
+static void remember(struct name **list, const char *text, size_t length)
+{
+	struct name *name = malloc(sizeof(*name));
+
+	*name = (struct name){ strndup(text, length), *list };
+	*list = name;
+}
+
+/* Ends a line with the archs of the entries: all of them, or those that define a symbol. */
+static void print_archs(const struct entry *entries, const char *symbol)
+{
+	const char *separator = " ";
+
+	for (const struct entry *e = entries; e; e = e->next) {
+		if (!symbol || entry_defines(e, symbol)) {
+			fprintf(report, "%s%s", separator, e->arch);
+			separator = ",";
+		}
+	}
+	fputs(*separator == ',' ? "\n" : " none\n", report);
+}
+
+static uint64_t digest(const uint8_t *data, size_t size)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	while (size--)
+		hash = (hash ^ *data++) * 0x100000001b3;
+	return hash;
+}
+
+static void print_detail(const struct entry *e)
+{
+	/* The sizes change with the length of the options that nvlink records. */
+	struct entry_header header = *e->header;
+
+	header.payload_size = header.compressed_size = header.plain_size = 0;
+	fprintf(report, "header %s ", e->arch);
+	for (size_t i = 0; i < header.header_size; i++)
+		fprintf(report, "%02x",
+		        ((const uint8_t *)(i < sizeof(header) ? &header : e->header))[i]);
+	fputc('\n', report);
+
+	if (header.kind != ENTRY_ELF) {
+		fprintf(report, "text %s %016lx\n", e->arch, digest(e->code, e->size));
+		return;
+	}
+	for (const Elf64_Shdr *s = elf_sections(e->code); s < elf_sections_end(e->code); s++) {
+		/* Shared and uninitialised memory has a size, but no bytes in the file. */
+		const char *name = elf_section_name(e->code, s);
+		bool stored = s->sh_type != SHT_NOBITS && !strstr(name, ".nv.shared") &&
+		              s->sh_offset + s->sh_size <= e->size;
+
+		fprintf(report, "section %s %s %lu %016lx\n", e->arch, name, s->sh_size,
+		        digest(e->code + s->sh_offset, stored ? s->sh_size : 0));
+	}
+}
+
+static struct image *register_image(const struct wrapper *wrapper)
+{
+	struct image *image = malloc(sizeof(*image));
+	bool linked = wrapper->version == 2;
+	Dl_info caller = { .dli_fname = "?" };
+
+	dladdr(__builtin_return_address(0), &caller);
+	*image = (struct image){
+		.entries = fatbin_entries(wrapper->fatbin),
+		.file = strdup(basename(caller.dli_fname)),
+		.next = images,
+	};
+	images = image;
+
+	fprintf(report, "image %s %s", image->file, linked ? "linked" : "whole-program");
+	print_archs(image->entries, NULL);
+	if (!image->entries)
+		fprintf(report, "problem: an image in %s holds no code\n", image->file);
+	for (size_t i = 0; linked && wrapper->modules && wrapper->modules[i]; i++) {
+		fputs("module", report);
+		print_archs(fatbin_entries(wrapper->modules[i]), NULL);
+	}
+	if (getenv("CHECKER_DETAIL"))
+		for (const struct entry *e = image->entries; e; e = e->next)
+			print_detail(e);
+	return image;
+}
+
+static void register_end(struct image *image)
+{
+	image->ended = true;
+}
+
+static void look_up(const struct image *image, const char *kind, const char *name)
+{
+	fprintf(report, "%s %s", kind, name);
+	print_archs(image->entries, name);
+	for (const struct entry *e = image->entries; e; e = e->next)
+		if (e->header->kind != ENTRY_LTO && !entry_defines(e, name))
+			fprintf(report, "problem: %s %s is missing from %s\n", kind, name, e->arch);
+}
+
+static void register_kernel(const struct image *image, void *host, void *device, const char *name)
+{
+	(void)host, (void)device;
+	remember(&registered_kernels, name, strlen(name));
+	look_up(image, "kernel", name);
+}
+
+static void register_variable(const struct image *image, void *host, void *device, const char *name)
+{
+	(void)host, (void)device;
+	look_up(image, "variable", name);
+}
+
+static int do_nothing(void)
+{
+	return 1;
+}
+
+/* A stub spells its kernel mangled, even one that is extern "C", and without the prefix that a
+ * static one is registered under. */
+static bool is_registered(const char *mangled)
+{
+	char *plain;
+	size_t length = strtoul(mangled + strlen("_Z"), &plain, 10);
+
+	for (const struct name *k = registered_kernels; k; k = k->next)
+		if (strstr(k->text, mangled) ||
+		    (strlen(k->text) == length && strncmp(k->text, plain, length) == 0))
+			return true;
+	return false;
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+	for (const struct image *image = images; image; image = image->next)
+		if (!image->ended)
+			fprintf(report, "problem: an image in %s was never completed\n",
+			        image->file);
+	for (const struct name *k = compiled_kernels; k; k = k->next)
+		if (!is_registered(k->text))
+			fprintf(report, "problem: kernel %s is never registered\n", k->text);
+	fputs("end\n", report);
+}
+
+static void stop_at_main(void)
+{
+	finish();
+	_exit(0);
+}
+
+typedef void (*function)(void);
+
+static const struct {
+	const char *name;
+	function replacement;
+} hooks[] = {
+	{ "__cudaRegisterFatBinary", (function)register_image },
+	{ "__cudaRegisterFatBinaryEnd", (function)register_end },
+	{ "__cudaRegisterFunction", (function)register_kernel },
+	{ "__cudaRegisterVar", (function)register_variable },
+	{ "__cudaRegisterManagedVar", (function)register_variable },
+	/* These would be handed one of the checker's images. */
+	{ "__cudaRegisterHostVar", (function)do_nothing },
+	{ "__cudaRegisterUnifiedTable", (function)do_nothing },
+	{ "__cudaInitModule", (function)do_nothing },
+	{ "__cudaUnregisterFatBinary", (function)do_nothing },
+};
+
+static void redirect(const struct link_map *map, const Elf64_Sym *symbol, function target)
+{
+#if defined(__x86_64__)
+	static const uint8_t jump[] = { 0xff, 0x25, 0, 0, 0, 0 }; /* jmp *0(%rip) */
+#elif defined(__aarch64__)
+	static const uint32_t jump[] = { 0x58000050, 0xd61f0200 }; /* ldr x16, .+8; br x16 */
+#endif
+	char *code = (char *)(map->l_addr + symbol->st_value);
+	char *page = code - (uintptr_t)code % (size_t)getpagesize();
+	char *end = code + sizeof(jump) + sizeof(target);
+
+	/* A main() too short for the jump does nothing that needs stopping. */
+	if (end > code + symbol->st_size)
+		return;
+	if (mprotect(page, (size_t)(end - page), PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+		abort();
+	memcpy(code, jump, sizeof(jump));
+	memcpy(code + sizeof(jump), &target, sizeof(target));
+	__builtin___clear_cache(code, end);
+}
+
+/* The host side of kernel _Z1kPi is a function named __device_stub__Z1kPi, itself mangled. */
+static void note_kernel_stub(const char *symbol)
+{
+	static const char prefix[] = "__device_stub_";
+	char *name;
+	size_t length;
+
+	if (strncmp(symbol, "_Z", 2) != 0)
+		return;
+	length = strtoul(symbol + 2, &name, 10);
+	if (strncmp(name, prefix, strlen(prefix)) == 0)
+		remember(&compiled_kernels, name + strlen(prefix), length - strlen(prefix));
+}
+
+static void hook_functions(const struct link_map *map, const uint8_t *elf)
+{
+	struct symbols table = elf_symbols(elf);
+	bool stop = !*map->l_name && !getenv("CHECKER_RUN");
+
+	for (const Elf64_Sym *s = table.first; s < table.end; s++) {
+		const char *name = table.names + s->st_name;
+
+		if (s->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(s->st_info) != STT_FUNC)
+			continue;
+		note_kernel_stub(name);
+		if (stop && strcmp(name, "main") == 0)
+			redirect(map, s, stop_at_main);
+		for (size_t i = 0; i < sizeof(hooks) / sizeof(*hooks); i++)
+			if (strcmp(name, hooks[i].name) == 0)
+				redirect(map, s, hooks[i].replacement);
+	}
+}
+
+unsigned la_version(unsigned version)
+{
+	const char *path = getenv("CHECKER_REPORT");
+
+	report = fopen(path ? path : "/dev/stderr", "ae");
+	if (!report)
+		abort();
+	setlinebuf(report);
+	return version;
+}
+
+unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
+{
+	int fd = open(*map->l_name ? map->l_name : "/proc/self/exe", O_RDONLY);
+	size_t size;
+	uint8_t *elf;
+
+	(void)lmid, (void)cookie;
+	if (fd < 0) /* the vDSO */
+		return 0;
+	size = (size_t)lseek(fd, 0, SEEK_END);
+	elf = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (elf == MAP_FAILED)
+		abort();
+	hook_functions(map, elf);
+	munmap(elf, size);
+	close(fd);
+	return 0;
+}
