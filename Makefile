@@ -60,7 +60,9 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) $(CPPFLAGS) $(CFLAGS) $(MODE_FLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/lib/base/embedded.o: $(RUNTIME_OBJECTS) $(wildcard configs/*.txt)
+EMBEDDERS := $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l '^EMBED' $(LIB_SOURCES) $(WRAPPER_SOURCES)))
+$(EMBEDDERS): $(RUNTIME_OBJECTS) $(wildcard configs/*.txt)
+$(EMBEDDERS): MODE_FLAGS += -fno-lto
 
 # Changes when the flags do, so that switching STATIC or SANITIZE rebuilds.
 FLAGS_IN_USE := $(VERSION) $(CC) $(CPPFLAGS) $(CFLAGS) $(MODE_FLAGS) $(LDFLAGS)

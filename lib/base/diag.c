@@ -1,0 +1,52 @@
+#include "base/diag.h"
+
+#include "base/map.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+struct diag_options diag;
+
+static void report(const char *kind, const char *text)
+{
+	diag_progress(NULL);
+	fprintf(stderr, "rdcwrap: %s: %s\n", kind, text);
+}
+
+static void report_once(const char *kind, const char *text)
+{
+	static struct map shown;
+
+	if (!diag.quiet && map_add(&shown, text, text))
+		report(kind, text);
+}
+
+#define DEFINE_REPORTER(name, how, kind)              \
+	void name(const char *format, ...)            \
+	{                                             \
+		va_list args;                         \
+		va_start(args, format);               \
+		how(kind, str_vformat(format, args)); \
+		va_end(args);                         \
+	}
+
+DEFINE_REPORTER(diag_error, report, "error")
+DEFINE_REPORTER(diag_explain, report, "explain")
+DEFINE_REPORTER(warn, report_once, "warning")
+DEFINE_REPORTER(note, report_once, "note")
+
+void diag_progress(const char *text)
+{
+	static bool showing;
+	struct winsize window;
+
+	if (showing)
+		fputs("\r\033[K", stderr);
+	showing = text && !diag.quiet && !str_equal(getenv("TERM"), "dumb") &&
+	          !ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	if (showing)
+		fprintf(stderr, "rdcwrap: %.*s", window.ws_col > 10 ? window.ws_col - 10 : 70,
+		        text);
+}

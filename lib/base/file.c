@@ -1,0 +1,259 @@
+#include "base/file.h"
+
+#include "base/cleanup.h"
+#include "base/diag.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The kernel allows a process 65,530 mappings; files past this many are read instead. */
+#define MAPPING_LIMIT 50000
+
+static bool close_keeping_errno(int fd, bool ok)
+{
+	int saved = errno;
+
+	if (close(fd) && ok)
+		return false;
+	errno = saved;
+	return ok;
+}
+
+static bool read_all(int fd, size_t limit, struct buf *out)
+{
+	char chunk[16384];
+
+	for (ssize_t got; (got = read(fd, chunk, sizeof(chunk)));) {
+		if (got < 0 && errno != EINTR)
+			return false;
+		if (got > 0)
+			buf_add(out, chunk, (size_t)got);
+		if (out->len > limit) {
+			errno = EFBIG;
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool map_open_file(int fd, struct span *out)
+{
+	static size_t mappings;
+	struct buf copy = { 0 };
+	struct stat st;
+
+	if (fstat(fd, &st))
+		return false;
+	if (!S_ISREG(st.st_mode)) {
+		errno = S_ISDIR(st.st_mode) ? EISDIR : EINVAL;
+		return false;
+	}
+	if (st.st_size && mappings++ < MAPPING_LIMIT) {
+		void *data = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+		*out = span_of(data, (size_t)st.st_size);
+		return data != MAP_FAILED;
+	}
+	bool ok = read_all(fd, (size_t)st.st_size, &copy);
+
+	*out = buf_span(&copy);
+	return ok;
+}
+
+bool file_map(const char *path, struct span *out)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd >= 0 && close_keeping_errno(fd, map_open_file(fd, out));
+}
+
+static void add_utf8(struct buf *out, uint32_t code)
+{
+	int extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	buf_char(out, (char)(extra ? 0xff80 >> extra | code >> 6 * extra : code));
+	while (extra--)
+		buf_char(out, (char)(0x80 | (code >> 6 * extra & 0x3f)));
+}
+
+static const char *from_utf16(struct span text, bool big_endian)
+{
+	struct buf out = { 0 };
+	uint32_t high = 0;
+
+	for (size_t i = 2; i + 1 < text.size; i += 2) {
+		uint32_t unit =
+			(uint32_t)text.data[i + !big_endian] << 8 | text.data[i + big_endian];
+
+		if ((unit & 0xfc00) == 0xd800)
+			high = unit & 0x3ff;
+		else if ((unit & 0xfc00) == 0xdc00)
+			add_utf8(&out, 0x10000 + (high << 10 | (unit & 0x3ff)));
+		else
+			add_utf8(&out, unit);
+	}
+	return buf_text(&out);
+}
+
+const char *file_text(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct buf text = { 0 };
+
+	if (fd < 0 || !close_keeping_errno(fd, read_all(fd, FILE_TEXT_LIMIT, &text)))
+		return NULL;
+
+	struct span bytes = buf_span(&text);
+
+	if (span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff"))
+		return from_utf16(bytes, bytes.data[0] == 0xfe);
+	return buf_text(&text) + (span_starts(bytes, "\xef\xbb\xbf") ? 3 : 0);
+}
+
+const char *file_stamp(const char *path)
+{
+	const char *real = path_real(path);
+	struct stat st;
+
+	if (!real || stat(real, &st))
+		return str_format("%s missing", path);
+	return str_format("%s %lld %lld.%09ld", real, (long long)st.st_size,
+	                  (long long)st.st_mtim.tv_sec, st.st_mtim.tv_nsec);
+}
+
+void pieces_add(struct pieces *pieces, struct span bytes)
+{
+	if (bytes.size)
+		vec_push(&pieces->list, bytes);
+	pieces->size += bytes.size;
+}
+
+void pieces_copy(struct pieces *pieces, const void *data, size_t size)
+{
+	pieces_add(pieces, span_of(arena_copy(data, size), size));
+}
+
+void pieces_append(struct pieces *pieces, const struct pieces *more)
+{
+	vec_each (piece, &more->list)
+		pieces_add(pieces, piece);
+}
+
+void pieces_zeros(struct pieces *pieces, uint64_t size)
+{
+	pieces_add(pieces, span_of(NULL, size));
+}
+
+void pieces_pad(struct pieces *pieces, uint64_t alignment)
+{
+	pieces_zeros(pieces, align_up(pieces->size, alignment) - pieces->size);
+}
+
+struct pieces pieces_of(struct span bytes)
+{
+	struct pieces pieces = { 0 };
+
+	pieces_add(&pieces, bytes);
+	return pieces;
+}
+
+static bool write_vector(int fd, struct iovec *next, int count)
+{
+	while (count) {
+		ssize_t done = writev(fd, next, count);
+
+		if (done < 0 && errno != EINTR)
+			return false;
+		for (; count && done >= (ssize_t)next->iov_len; next++, count--)
+			done -= (ssize_t)next->iov_len;
+		if (count && done > 0) {
+			next->iov_base = (char *)next->iov_base + done;
+			next->iov_len -= (size_t)done;
+		}
+	}
+	return true;
+}
+
+static bool write_pieces(int fd, const struct pieces *contents)
+{
+	static char zeros[65536];
+	struct iovec vector[IOV_MAX];
+	int count = 0;
+
+	vec_each (piece, &contents->list) {
+		while (piece.size) {
+			size_t size = piece.data || piece.size < sizeof(zeros) ? piece.size
+			                                                       : sizeof(zeros);
+
+			vector[count++] =
+				(struct iovec){ piece.data ? (void *)piece.data : zeros, size };
+			piece.size -= size;
+			if (count == IOV_MAX) {
+				if (!write_vector(fd, vector, count))
+					return false;
+				count = 0;
+			}
+		}
+	}
+	return write_vector(fd, vector, count);
+}
+
+static bool write_new(const char *path, int flags, const struct pieces *contents)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+
+	return fd >= 0 && close_keeping_errno(fd, write_pieces(fd, contents));
+}
+
+bool file_try_write(const char *path, const struct pieces *contents)
+{
+	struct timespec now;
+
+	if (path_exists(path) && !path_is_file(path))
+		return write_new(path, 0, contents);
+
+	/* The clock tells apart the machines that share a folder over NFS. */
+	clock_gettime(CLOCK_REALTIME, &now);
+	const char *staged = str_format("%s/.rdcwrap-%x-%lx.tmp", path_dir(path),
+	                                (unsigned)getpid(), now.tv_nsec);
+
+	cleanup_add(staged);
+	bool ok = write_new(staged, O_CREAT | O_EXCL, contents) && !rename(staged, path);
+	int saved = errno;
+
+	if (!ok)
+		unlink(staged);
+	cleanup_forget(staged);
+	errno = saved;
+	return ok;
+}
+
+bool file_write(const char *path, const struct pieces *contents)
+{
+	if (file_try_write(path, contents))
+		return true;
+	return fail("%s: cannot write: %s; check the folder's space and permissions", path,
+	            strerror(errno));
+}
+
+bool file_write_text(const char *path, const char *text)
+{
+	struct pieces contents = pieces_of(span_of_str(text));
+
+	return file_write(path, &contents);
+}
+
+void file_discard(const char *path)
+{
+	if (path_is_file(path))
+		unlink(path);
+}

@@ -1,0 +1,69 @@
+#include "base/words.h"
+
+#include <ctype.h>
+
+/* Whether a backslash before `next` is an escape, rather than text. */
+static bool escapes(enum quoting quoting, char quote, char next)
+{
+	switch (quoting) {
+	case QUOTING_GNU:
+		return true;
+	case QUOTING_SHELL:
+		return !quote || (quote == '"' && strchr("\"\\$`", next));
+	case QUOTING_NVCC:
+		return next == '"' || next == '\\' || (!quote && next == ' ');
+	}
+	return false;
+}
+
+bool words_split(const char *text, enum quoting quoting, struct args *out)
+{
+	struct buf word = { 0 };
+	char quote = 0;
+
+	for (;;) {
+		while (isspace((unsigned char)*text))
+			text++;
+		if (!*text)
+			return !quote;
+
+		for (word.len = 0; *text && (quote || !isspace((unsigned char)*text)); text++) {
+			if (*text == '\\' && text[1] && escapes(quoting, quote, text[1]))
+				buf_char(&word, *++text);
+			else if (*text == quote)
+				quote = 0;
+			else if (!quote &&
+			         (*text == '"' || (*text == '\'' && quoting != QUOTING_NVCC)))
+				quote = *text;
+			else
+				buf_char(&word, *text);
+		}
+		vec_push(out, str_copy(word.data, word.len));
+	}
+}
+
+static bool is_plain(const char *word)
+{
+	for (const char *c = word; *c; c++)
+		if (!isalnum((unsigned char)*c) && !strchr("_-+=/.,:@%", *c) && !(*c & 0x80))
+			return false;
+	return *word;
+}
+
+const char *words_quote(const char *word, enum quoting quoting)
+{
+	if (is_plain(word))
+		return word;
+	if (quoting == QUOTING_SHELL)
+		return str_format("'%s'", str_replace(word, "'", "'\\''"));
+	return str_format("\"%s\"", str_replace(str_replace(word, "\\", "\\\\"), "\"", "\\\""));
+}
+
+const char *words_show(const struct args *argv)
+{
+	struct args quoted = { 0 };
+
+	vec_each (word, argv)
+		vec_push(&quoted, words_quote(word, QUOTING_SHELL));
+	return args_join(&quoted, " ");
+}

@@ -1,0 +1,78 @@
+/*
+ * Reads 64-bit little-endian ELF files: host objects, libraries and programs, and GPU code.
+ * elf_parse checks the tables, after which the accessors cannot leave the file.
+ *
+ * Like every reader in this folder, a function that returns `const char *` as its result gives
+ * NULL on success and otherwise the fault, for the caller to report with the file's name.
+ */
+#pragma once
+
+#include "base/str.h"
+
+#include <elf.h>
+
+struct elf {
+	struct span bytes;
+	Elf64_Ehdr header;
+	size_t section_count;
+	struct span section_headers, section_names;
+};
+
+struct elf_section {
+	size_t index;
+	const char *name;
+	Elf64_Shdr header;
+	struct span data; /* empty for SHT_NOBITS */
+};
+
+struct elf_symbols {
+	size_t count;
+	size_t first_global;
+	struct span table, names, large_indexes;
+};
+
+/* What st_shndx holds for a symbol in no section, moved out of the way of real indexes. */
+#define ELF_ABSOLUTE (0xffff0000U | SHN_ABS)
+#define ELF_COMMON (0xffff0000U | SHN_COMMON)
+
+struct elf_symbol {
+	const char *name;
+	uint32_t section; /* SHN_UNDEF, an index, ELF_ABSOLUTE or ELF_COMMON */
+	uint8_t binding, type, other;
+	uint64_t value, size;
+};
+
+/* The e_machine of any ELF file, or 0 for another format. */
+unsigned elf_machine(struct span bytes);
+
+/* Whether this is ELF of the class and byte order that the rest of this file reads. */
+bool elf_is_readable(struct span bytes);
+
+const char *elf_parse(struct span bytes, struct elf *out);
+
+/* An index out of range gives an empty SHT_NULL section. */
+struct elf_section elf_section(const struct elf *elf, size_t index);
+
+/* The first section of that name; `out` may be NULL. */
+bool elf_find(const struct elf *elf, const char *name, struct elf_section *out);
+
+/* The SHT_SYMTAB or SHT_DYNSYM table, empty if there is none. */
+struct elf_symbols elf_symbols(const struct elf *elf, uint32_t type);
+
+/* The table that a linker reads: the dynamic one of a linked file, else the full one. */
+struct elf_symbols elf_link_symbols(const struct elf *elf);
+
+/* An index out of range gives a nameless undefined symbol. */
+struct elf_symbol elf_symbol(const struct elf_symbols *symbols, size_t index);
+
+/* Entry `index` of an SHT_RELA section. Returns false past the last. */
+bool elf_relocation(const struct elf_section *section, size_t index, Elf64_Rela *out);
+
+/* The strings that the dynamic section has under `tag`, such as DT_NEEDED. */
+struct args elf_dynamic_strings(const struct elf *elf, int64_t tag);
+
+/* The value of the first dynamic entry with `tag`. */
+bool elf_dynamic_value(const struct elf *elf, int64_t tag, uint64_t *out);
+
+/* In a linked file, the bytes from an address to the end of its section; empty if none. */
+struct span elf_at_address(const struct elf *elf, uint64_t address);

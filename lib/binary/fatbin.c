@@ -1,0 +1,130 @@
+#include "binary/fatbin.h"
+
+#include "binary/elf.h"
+
+#include <stdlib.h>
+
+#define ENTRY_VERSION 0x101
+
+const char *fatbin_parse(struct span bytes, struct fatbin *out)
+{
+	struct fatbin_header header;
+	struct span rest;
+
+	*out = (struct fatbin){ 0 };
+	if (!span_read(bytes, 0, &header, sizeof(header)) || header.magic != FATBIN_MAGIC ||
+	    header.header_size < sizeof(header))
+		return "a fat binary's header is damaged";
+	if (!span_slice(bytes, header.header_size, header.size, &rest))
+		return "a fat binary is cut short";
+	out->bytes = span_of(bytes.data, header.header_size + header.size);
+
+	while (rest.size) {
+		struct fatbin_entry entry;
+		const struct fatbin_entry_header *head = &entry.header;
+
+		if (!span_read(rest, 0, &entry.header, sizeof(*head)) ||
+		    head->header_size < sizeof(*head))
+			return "a fat binary entry's header is damaged";
+		if (!span_slice(rest, head->header_size, head->payload_size, &entry.payload) ||
+		    head->packed_size > head->payload_size)
+			return "a fat binary entry is cut short";
+		if (!head->payload_size)
+			return "a fat binary entry is empty";
+		entry.bytes = span_of(rest.data, head->header_size + head->payload_size);
+		vec_push(&out->entries, entry);
+		rest = span_after(rest, entry.bytes.size);
+	}
+	return NULL;
+}
+
+struct span fatbin_skip_padding(struct span bytes)
+{
+	size_t at = 0;
+
+	while (at < bytes.size && !bytes.data[at])
+		at++;
+	return span_after(bytes, at);
+}
+
+const char *fatbin_entry_arch(const struct fatbin_entry *entry)
+{
+	uint64_t flags = entry->header.flags;
+	const char *suffix = flags & FATBIN_SUFFIX_A ? "a" : flags & FATBIN_SUFFIX_F ? "f" : "";
+
+	return str_format("sm_%u%s", entry->header.arch, suffix);
+}
+
+const char *fatbin_entry_code(const struct fatbin_entry *entry, struct scratch *scratch,
+                              struct span *out)
+{
+	const struct fatbin_entry_header *header = &entry->header;
+
+	if (!(header->flags & (FATBIN_ZSTD | FATBIN_LZ4))) {
+		*out = entry->payload;
+		return NULL;
+	}
+	return unpack(header->flags & FATBIN_ZSTD ? PACKING_ZSTD : PACKING_LZ4_BLOCK,
+	              span_of(entry->payload.data, header->packed_size), header->unpacked_size,
+	              scratch, out);
+}
+
+static bool has_portable_code(const struct elf *cubin)
+{
+	for (size_t i = 1; i < cubin->section_count; i++)
+		if (str_after(elf_section(cubin, i).name, ".nv.merc."))
+			return true;
+	return false;
+}
+
+const char *fatbin_add_cubin(struct pieces *entries, struct span cubin, const char *arch,
+                             bool debug)
+{
+	struct elf_section compat = { 0 };
+	struct buf options = { 0 };
+	struct elf elf;
+	char *suffix;
+	const char *fault = elf_parse(cubin, &elf);
+
+	if (fault)
+		return fault;
+
+	struct fatbin_entry_header header = {
+		.kind = FATBIN_CUBIN,
+		.version = ENTRY_VERSION,
+		.payload_size = align_up(cubin.size, 8),
+		.code_major = 1,
+		.code_minor = elf.header.e_ident[EI_ABIVERSION],
+		.arch = (uint32_t)strtoul(arch + strcspn(arch, "0123456789"), &suffix, 10),
+		.flags = FATBIN_64_BIT | FATBIN_LINUX | (debug ? FATBIN_DEBUG : 0),
+	};
+
+	header.flags |= *suffix == 'a' ? FATBIN_SUFFIX_A : *suffix == 'f' ? FATBIN_SUFFIX_F : 0;
+	header.flags |= has_portable_code(&elf) ? FATBIN_PORTABLE : 0;
+
+	/* From sm_100 on, the driver chooses an entry by a copy of the cubin's requirements. */
+	if (header.arch >= 100 && elf_find(&elf, ".nv.compat", &compat)) {
+		uint32_t place[] = { sizeof(header) + 8, (uint32_t)compat.data.size };
+
+		header.options_offset = sizeof(header);
+		buf_add(&options, place, sizeof(place));
+		buf_add(&options, compat.data.data, compat.data.size);
+		buf_pad(&options, 8);
+	}
+	header.header_size = (uint32_t)(sizeof(header) + options.len);
+	pieces_copy(entries, &header, sizeof(header));
+	pieces_add(entries, buf_span(&options));
+	pieces_add(entries, cubin);
+	pieces_zeros(entries, header.payload_size - cubin.size);
+	return NULL;
+}
+
+struct pieces fatbin_build(const struct pieces *entries)
+{
+	struct fatbin_header header = { FATBIN_MAGIC, 1, sizeof(header), entries->size };
+	struct pieces fatbin = { 0 };
+
+	pieces_copy(&fatbin, &header, sizeof(header));
+	pieces_append(&fatbin, entries);
+	return fatbin;
+}

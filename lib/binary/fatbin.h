@@ -1,0 +1,79 @@
+/* Reads and writes CUDA fat binaries: a header, then one entry for each arch and kind of code. */
+#pragma once
+
+#include "base/file.h"
+#include "binary/unpack.h"
+
+#define FATBIN_MAGIC 0xba55ed50U
+#define FATBIN_WRAPPER_MAGIC 0x466243b1U
+
+/* The runtime finds no kernel in a fat binary of this size or more. */
+#define FATBIN_LIMIT ((uint64_t)1 << 31)
+
+struct fatbin_header {
+	uint32_t magic;
+	uint16_t version, header_size;
+	uint64_t size; /* of the entries */
+};
+
+enum fatbin_kind {
+	FATBIN_PTX = 1,
+	FATBIN_CUBIN = 2,
+	FATBIN_LTO = 8
+};
+
+enum fatbin_flag {
+	FATBIN_64_BIT = 0x1,
+	FATBIN_DEBUG = 0x2,
+	FATBIN_LINUX = 0x10,
+	FATBIN_LZ4 = 0x2000,
+	FATBIN_ZSTD = 0x8000,
+	FATBIN_SUFFIX_A = 0x100000,
+	FATBIN_SUFFIX_F = 0x200000,
+	FATBIN_PORTABLE = 0x1000000, /* the cubin also holds code that the driver can adapt */
+};
+
+struct fatbin_entry_header {
+	uint16_t kind, version;
+	uint32_t header_size;
+	uint64_t payload_size; /* with its padding */
+	uint32_t packed_size;
+	uint32_t options_offset; /* of a 32-bit offset and size, which locate the options */
+	uint16_t code_minor, code_major;
+	uint32_t arch;
+	uint32_t name_offset, name_size;
+	uint64_t flags;
+	uint64_t key;
+	uint64_t unpacked_size;
+};
+
+struct fatbin_entry {
+	struct fatbin_entry_header header;
+	struct span bytes; /* the header and the payload */
+	struct span payload;
+};
+
+struct fatbin {
+	struct span bytes;
+	VEC(struct fatbin_entry) entries;
+};
+
+/* Reads the fat binary that `bytes` starts with. */
+const char *fatbin_parse(struct span bytes, struct fatbin *out);
+
+/* Steps over the padding between the fat binaries of a section. Empty at its end. */
+struct span fatbin_skip_padding(struct span bytes);
+
+/* "sm_90a", for PTX and LTO IR too. */
+const char *fatbin_entry_arch(const struct fatbin_entry *entry);
+
+/* The cubin or PTX text, unpacked into the scratch if it is compressed. */
+const char *fatbin_entry_code(const struct fatbin_entry *entry, struct scratch *scratch,
+                              struct span *out);
+
+/* Appends the entry that the toolkit's fatbinary would make of a linked cubin, uncompressed. */
+const char *fatbin_add_cubin(struct pieces *entries, struct span cubin, const char *arch,
+                             bool debug);
+
+/* A fat binary around finished entries. */
+struct pieces fatbin_build(const struct pieces *entries);

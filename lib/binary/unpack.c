@@ -1,0 +1,52 @@
+#include "binary/unpack.h"
+
+#include <lz4.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+/* Neither format can do better: zstd spends at least 4 bytes on 128 KiB. */
+#define BEST_ZSTD_RATIO 32768
+#define BEST_LZ4_RATIO 256
+
+static bool unpack_zstd(struct span packed, void *to, size_t size)
+{
+	static ZSTD_DCtx *context;
+
+	if (!context)
+		context = ZSTD_createDCtx();
+	return context && ZSTD_decompressDCtx(context, to, size, packed.data, packed.size) == size;
+}
+
+static bool unpack_lz4(struct span packed, void *to, size_t size)
+{
+	return packed.size <= INT32_MAX && size <= INT32_MAX &&
+	       LZ4_decompress_safe((const char *)packed.data, to, (int)packed.size, (int)size) ==
+	               (int)size;
+}
+
+const char *unpack(enum packing packing, struct span packed, uint64_t size, struct scratch *scratch,
+                   struct span *out)
+{
+	bool zstd = packing == PACKING_ZSTD;
+
+	if (!size || size > UNPACK_LIMIT ||
+	    size / (zstd ? BEST_ZSTD_RATIO : BEST_LZ4_RATIO) > packed.size)
+		return "compressed device code claims an impossible size";
+	if (size > scratch->size) {
+		scratch_free(scratch);
+		scratch->data = malloc(size);
+		if (!scratch->data)
+			return "compressed device code unpacks to more than fits in memory";
+		scratch->size = size;
+	}
+	if (!(zstd ? unpack_zstd : unpack_lz4)(packed, scratch->data, size))
+		return "compressed device code is damaged";
+	*out = span_of(scratch->data, size);
+	return NULL;
+}
+
+void scratch_free(struct scratch *scratch)
+{
+	free(scratch->data);
+	*scratch = (struct scratch){ 0 };
+}
