@@ -1,0 +1,45 @@
+/*
+ * The containers that clang keeps device code in.
+ *
+ * A bundle is a table of named files. The old offload driver writes one as a section for each
+ * file in an ELF object, or with -flto as a whole file, which may be compressed. A bundle of code
+ * objects is also the fat binary that the HIP runtime takes.
+ *
+ * The new offload driver writes a run of offload binaries, one for each arch, to a section of an
+ * ELF object or, with -flto, to a constant in the host's bitcode.
+ */
+#pragma once
+
+#include "base/file.h"
+
+#define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__" /* also how its sections' names start */
+#define BUNDLE_ALIGNMENT 4096
+#define OFFLOAD_MAGIC "\x10\xff\x10\xad"
+#define OFFLOAD_SECTION ".llvm.offloading"
+
+struct offload_image {
+	const char *kind;   /* "host", "hip", "hipv4", "cuda", "openmp" or "" */
+	const char *triple; /* "amdgcn-amd-amdhsa" */
+	const char *arch;   /* "gfx90a:xnack+", or "" */
+	struct span code;
+};
+
+struct offload_images {
+	struct offload_image *items;
+	size_t len, cap;
+};
+
+/* Splits a bundle's name for a file, such as "hip-amdgcn-amd-amdhsa--gfx90a:xnack-". */
+struct offload_image bundle_image(const char *id, struct span code);
+
+/* Compressed or not. */
+bool bundle_is(struct span bytes);
+
+/* Appends the files of the bundle that `bytes` starts with, and gives its length in `size`. */
+const char *bundle_parse(struct span bytes, struct offload_images *out, uint64_t *size);
+
+/* What clang-offload-bundler makes of the files, as a fat binary. */
+struct pieces bundle_build(const struct offload_images *images);
+
+/* Appends the images of a run of offload binaries. */
+const char *offload_parse(struct span bytes, struct offload_images *out);
