@@ -1,0 +1,54 @@
+/* One call of rdcwrap as a compiler: the tool that it stands in for, and the line. */
+#pragma once
+
+#include "base/proc.h"
+#include "cmdline/line.h"
+
+/* What kind of driver the caller asked for. */
+enum family {
+	FAMILY_ANY, /* rdcwrap, rdcwrap-cc and rdcwrap-c++: each source goes to its own compiler */
+	FAMILY_NVCC,
+	FAMILY_HIPCC,
+	FAMILY_CLANG, /* amdclang too */
+	FAMILY_HOST,  /* gcc, gfortran, mpicxx, ... */
+};
+
+/* Which host driver FAMILY_ANY stands for. */
+enum host_driver {
+	HOST_EITHER,
+	HOST_CC,
+	HOST_CXX
+};
+
+struct invocation {
+	enum family family;
+	enum host_driver host;
+	const char *driver;    /* the real tool; for FAMILY_ANY, the host driver */
+	struct args launchers; /* run compiles, ahead of the driver: ccache */
+	struct args words;     /* what followed the driver, without rdcwrap's own flags */
+	struct line line;
+};
+
+/* Some of a line's sources, for one compiler. */
+struct compile {
+	const struct invocation *invocation;
+	VEC(const struct item *) sources;
+
+	/* Set when the object is a step towards a link, and so is not where the line says. */
+	const char *object;
+
+	/* From whoever makes the command: whether the objects will hold relocatable device code. */
+	bool relocatable;
+};
+
+/* Whether an item of the line belongs on this compile's command. */
+bool compile_keeps(const struct compile *compile, const struct item *item);
+
+/* Starts a command with the launchers and the compiler. */
+struct command compile_command(const struct compile *compile, const char *compiler);
+
+/* Ends it with `-c -o OBJECT`, if the compile is a step towards a link. */
+void compile_finish(const struct compile *compile, struct command *command);
+
+/* The user's own line for the driver, as it was typed. */
+struct command invocation_command(const struct invocation *invocation, const char *driver);

@@ -1,0 +1,253 @@
+#include "state/cache.h"
+
+#include "base/diag.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "state/settings.h"
+#include "state/state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAGIC "rdcache1"
+#define KEY_DIGITS 32
+
+/* A folder for each format, so that versions of rdcwrap can share a cache. */
+#define ENTRIES "v1"
+
+struct header {
+	char magic[8];
+	char checksum[KEY_DIGITS]; /* of the key and the fields */
+	uint64_t sizes[CACHE_FIELDS];
+};
+
+/* The file "counters". `bytes` may overestimate: it only says when to look. */
+struct counters {
+	uint64_t hits, misses, bytes;
+};
+
+struct stored {
+	const char *path;
+	uint64_t size;
+	struct timespec used;
+};
+
+struct listing {
+	VEC(struct stored) entries;
+	uint64_t bytes;
+};
+
+static struct counters this_run;
+
+const char *cache_dir(void)
+{
+	if (!settings.cache)
+		return NULL;
+	if (settings.cache_dir)
+		return settings.cache_dir;
+	return state_dir() ? path_join(state_dir(), "cache") : NULL;
+}
+
+static const char *entry_path(const char *name)
+{
+	return str_format("%s/" ENTRIES "/%s", cache_dir(), name);
+}
+
+static const char *checksum(const char *key, const struct cache_entry *entry)
+{
+	struct hash hash = { 0 };
+
+	hash_str(&hash, key);
+	for (size_t i = 0; i < CACHE_FIELDS; i++)
+		hash_bytes(&hash, entry->fields[i]);
+	return hash_finish(&hash);
+}
+
+static bool load(const char *key, struct cache_entry *out)
+{
+	const char *path = entry_path(key);
+	struct header header;
+	struct span bytes;
+	uint64_t at = sizeof(header);
+
+	if (!file_map(path, &bytes))
+		return false;
+
+	bool whole = span_read(bytes, 0, &header, sizeof(header)) && span_starts(bytes, MAGIC);
+
+	for (size_t i = 0; whole && i < CACHE_FIELDS; at += header.sizes[i++])
+		whole = span_slice(bytes, at, header.sizes[i], &out->fields[i]);
+	if (!whole || memcmp(header.checksum, checksum(key, out), KEY_DIGITS) != 0) {
+		explain("%s: the cache entry is damaged, and will be made again", path);
+		return false;
+	}
+	if (!settings.dry_run)
+		utimensat(AT_FDCWD, path, NULL, 0);
+	return true;
+}
+
+static void store(const char *key, const struct cache_entry *entry)
+{
+	struct header header;
+	struct pieces contents = pieces_of(span_of(&header, sizeof(header)));
+
+	memcpy(header.magic, MAGIC, sizeof(header.magic));
+	memcpy(header.checksum, checksum(key, entry), KEY_DIGITS);
+	for (size_t i = 0; i < CACHE_FIELDS; i++) {
+		header.sizes[i] = entry->fields[i].size;
+		pieces_add(&contents, entry->fields[i]);
+	}
+	if (contents.size <= settings.cache_size && state_make(entry_path("")) &&
+	    file_try_write(entry_path(key), &contents))
+		this_run.bytes += contents.size;
+}
+
+bool cache_get(const char *key, struct cache_entry *out)
+{
+	if (!cache_dir())
+		return false;
+
+	bool hit = load(key, out);
+
+	++*(hit ? &this_run.hits : &this_run.misses);
+	return hit;
+}
+
+void cache_put(const char *key, const struct cache_entry *entry)
+{
+	if (cache_dir())
+		store(key, entry);
+}
+
+int cache_ask(const struct command *command, const struct hash *context, const char **output)
+{
+	const char *tool = path_find_program(command->argv.items[0]);
+	struct cache_entry entry = { 0 };
+	struct hash hash = { 0 };
+
+	if (!cache_dir() || !tool)
+		return proc_capture(command, output);
+	hash_str(&hash, file_stamp(tool));
+	hash_args(&hash, &command->argv);
+	hash_args(&hash, &command->env);
+	hash_str(&hash, context ? hash_finish(context) : NULL);
+
+	const char *key = hash_finish(&hash);
+
+	if (load(key, &entry)) {
+		*output = str_copy(entry.fields[0].data, entry.fields[0].size);
+		return 0;
+	}
+
+	int status = proc_capture(command, output);
+
+	if (!status)
+		store(key, &(struct cache_entry){ { span_of_str(*output) } });
+	return status;
+}
+
+/* Only what has an entry's name, since the folder is the user's choice. */
+static struct listing list_entries(void)
+{
+	struct args names = path_list(entry_path(""));
+	struct listing listing = { 0 };
+	struct stat st;
+
+	vec_each (name, &names) {
+		const char *path = entry_path(name);
+
+		if (strlen(name) != KEY_DIGITS || name[strspn(name, "0123456789abcdef")] ||
+		    stat(path, &st))
+			continue;
+		vec_push(&listing.entries,
+		         (struct stored){ path, (uint64_t)st.st_size, st.st_mtim });
+		listing.bytes += (uint64_t)st.st_size;
+	}
+	return listing;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+	const struct timespec *x = &((const struct stored *)a)->used;
+	const struct timespec *y = &((const struct stored *)b)->used;
+
+	if (x->tv_sec != y->tv_sec)
+		return x->tv_sec < y->tv_sec ? -1 : 1;
+	return (x->tv_nsec > y->tv_nsec) - (x->tv_nsec < y->tv_nsec);
+}
+
+/* Goes a tenth below the limit, so that the next link need not list the folder again. */
+static uint64_t evict(void)
+{
+	struct listing listing = list_entries();
+
+	if (listing.bytes <= settings.cache_size)
+		return listing.bytes;
+	qsort(listing.entries.items, listing.entries.len, sizeof(struct stored), oldest_first);
+	vec_each (entry, &listing.entries)
+		if (listing.bytes > settings.cache_size / 10 * 9 && !unlink(entry.path))
+			listing.bytes -= entry.size;
+	return listing.bytes;
+}
+
+/* The lock only keeps the counts exact; where locks do not work, the cache still does. */
+void cache_close(void)
+{
+	struct counters total = { 0 };
+
+	if (settings.dry_run || !(this_run.hits || this_run.misses || this_run.bytes))
+		return;
+
+	int fd = open(entry_path("counters"), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		return;
+	for (int tries = 0; tries < 100 && flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+	     tries++)
+		usleep(2000);
+
+	bool known = pread(fd, &total, sizeof(total), 0) == sizeof(total);
+
+	total.hits += this_run.hits;
+	total.misses += this_run.misses;
+	total.bytes += this_run.bytes;
+	if (!known || total.bytes > settings.cache_size)
+		total.bytes = evict();
+	(void)!pwrite(fd, &total, sizeof(total), 0);
+	close(fd);
+	this_run = (struct counters){ 0 };
+}
+
+struct cache_statistics cache_statistics(void)
+{
+	struct counters total = { 0 };
+	struct span bytes;
+
+	if (!cache_dir())
+		return (struct cache_statistics){ 0 };
+	if (file_map(entry_path("counters"), &bytes))
+		span_read(bytes, 0, &total, sizeof(total));
+
+	struct listing listing = list_entries();
+
+	return (struct cache_statistics){ listing.entries.len, listing.bytes, total.hits,
+		                          total.misses };
+}
+
+bool cache_clear(void)
+{
+	if (!cache_dir())
+		return true;
+
+	struct listing listing = list_entries();
+
+	vec_each (entry, &listing.entries)
+		if (unlink(entry.path) && errno != ENOENT)
+			return fail("%s: cannot remove: %s", entry.path, strerror(errno));
+	unlink(entry_path("counters"));
+	return true;
+}

@@ -1,0 +1,38 @@
+/*
+ * A content-addressed store for what tools produced. An entry is a list of fields under a
+ * checksum. It appears by rename, a damaged one is a miss, and any failure here is silent.
+ */
+#pragma once
+
+#include "base/hash.h"
+#include "base/proc.h"
+
+#define CACHE_FIELDS 4
+
+struct cache_entry {
+	struct span fields[CACHE_FIELDS];
+};
+
+/* The cache's folder, which may not exist yet, or NULL if there is to be no cache. */
+const char *cache_dir(void);
+
+/* `key` is a hash of all that the result depends on. These two count in the statistics. */
+bool cache_get(const char *key, struct cache_entry *out);
+void cache_put(const char *key, const struct cache_entry *entry);
+
+/*
+ * proc_capture for a question whose answer depends only on the tool's file, the command and the
+ * `context`, which may be NULL. Only a success is kept.
+ */
+int cache_ask(const struct command *command, const struct hash *context, const char **output);
+
+/* Records this run's hits and misses, and evicts the least recently used entries past the limit. */
+void cache_close(void);
+
+struct cache_statistics {
+	uint64_t entries, bytes;
+	uint64_t hits, misses;
+};
+
+struct cache_statistics cache_statistics(void);
+bool cache_clear(void);

@@ -1,0 +1,178 @@
+/*
+ * manifest/objects/PATH-HASH.yaml   an object's record; a recompile replaces it
+ * manifest/contents/FILE-HASH       a symbolic link to that, for finding archive members
+ * manifest/links/PATH-HASH.yaml     a device link's record
+ */
+#include "state/manifest.h"
+
+#include "base/diag.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "state/document.h"
+#include "state/state.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define FORMAT "1"
+
+static const char *folder(const char *kind)
+{
+	return state_dir() ? str_format("%s/manifest/%s", state_dir(), kind) : NULL;
+}
+
+static const char *record_name(const char *subject)
+{
+	return str_format("%s.yaml", hash_of(span_of_str(subject)));
+}
+
+static bool read_record(const char *path, struct document *out)
+{
+	return path_is_file(path) && !document_read(path, out) &&
+	       str_equal(document_scalar(out, "format"), FORMAT);
+}
+
+static bool write_record(const char *dir, const char *name, const struct document *document)
+{
+	struct pieces text = pieces_of(span_of_str(document_text(document)));
+
+	if (!state_make(dir))
+		return false;
+	if (file_try_write(path_join(dir, name), &text))
+		return true;
+	explain("%s: cannot be written (%s), so there is no record", dir, strerror(errno));
+	return false;
+}
+
+static struct object_record *read_object(const char *path)
+{
+	struct object_record *record = NEW(struct object_record);
+	struct document document;
+
+	if (!read_record(path, &document))
+		return NULL;
+	*record = (struct object_record){
+		.object = document_scalar(&document, "object"),
+		.source = document_scalar(&document, "source"),
+		.directory = document_scalar(&document, "directory"),
+		.command = document_list(&document, "command"),
+		.backend = document_scalar(&document, "backend"),
+		.compiler = document_scalar(&document, "compiler"),
+		.archs = document_list(&document, "archs"),
+		.modules = document_list(&document, "modules"),
+		.hash = document_scalar(&document, "hash"),
+	};
+	return record->object && record->source && record->compiler && record->command.len &&
+	                       record->hash && !strchr(record->hash, '/')
+	               ? record
+	               : NULL;
+}
+
+static struct link_record *read_link(const char *path)
+{
+	struct link_record *record = NEW(struct link_record);
+	struct document document;
+
+	if (!read_record(path, &document))
+		return NULL;
+	*record = (struct link_record){
+		.output = document_scalar(&document, "output"),
+		.backend = document_scalar(&document, "backend"),
+		.compiler = document_scalar(&document, "compiler"),
+		.archs = document_list(&document, "archs"),
+		.modules = document_list(&document, "modules"),
+		.objects = document_list(&document, "objects"),
+	};
+	return record->output && record->backend ? record : NULL;
+}
+
+void manifest_add_object(const struct object_record *record)
+{
+	const char *objects = folder("objects"), *contents = folder("contents");
+	const char *name = record_name(record->object);
+	struct document document = { 0 };
+
+	if (!objects)
+		return;
+	document_set(&document, "format", FORMAT);
+	document_set(&document, "object", record->object);
+	document_set(&document, "source", record->source);
+	document_set(&document, "directory", record->directory);
+	document_set_list(&document, "command", &record->command);
+	document_set(&document, "backend", record->backend);
+	document_set(&document, "compiler", record->compiler);
+	document_set_list(&document, "archs", &record->archs);
+	document_set_list(&document, "modules", &record->modules);
+	document_set(&document, "hash", record->hash);
+
+	const struct object_record *old = read_object(path_join(objects, name));
+
+	if (!write_record(objects, name, &document) || !state_make(contents))
+		return;
+	if (old)
+		unlink(path_join(contents, old->hash));
+	unlink(path_join(contents, record->hash));
+	(void)!symlink(path_join("../objects", name), path_join(contents, record->hash));
+}
+
+void manifest_add_link(const struct link_record *record)
+{
+	struct document document = { 0 };
+
+	if (!folder("links"))
+		return;
+	document_set(&document, "format", FORMAT);
+	document_set(&document, "output", record->output);
+	document_set(&document, "backend", record->backend);
+	document_set(&document, "compiler", record->compiler);
+	document_set_list(&document, "archs", &record->archs);
+	document_set_list(&document, "modules", &record->modules);
+	document_set_list(&document, "objects", &record->objects);
+	write_record(folder("links"),
+	             record_name(str_format("%s %s", record->backend, record->output)), &document);
+}
+
+const struct object_record *manifest_find(struct span object)
+{
+	const char *contents = folder("contents");
+
+	if (!contents || !path_is_dir(contents))
+		return NULL;
+
+	const char *hash = hash_of(object);
+	const struct object_record *record = read_object(path_join(contents, hash));
+
+	return record && str_equal(record->hash, hash) ? record : NULL;
+}
+
+struct manifest manifest_read(void)
+{
+	struct manifest manifest = { 0 };
+
+	if (!state_dir())
+		return manifest;
+
+	struct args objects = path_list(folder("objects")), links = path_list(folder("links"));
+
+	vec_each (name, &objects) {
+		struct object_record *record = read_object(path_join(folder("objects"), name));
+
+		if (record)
+			vec_push(&manifest.objects, record);
+	}
+	vec_each (name, &links) {
+		struct link_record *record = read_link(path_join(folder("links"), name));
+
+		if (record)
+			vec_push(&manifest.links, record);
+	}
+	return manifest;
+}
+
+bool manifest_is_current(const struct object_record *record)
+{
+	struct span bytes;
+
+	return file_map(record->object, &bytes) && str_equal(hash_of(bytes), record->hash);
+}

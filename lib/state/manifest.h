@@ -1,0 +1,41 @@
+/*
+ * The build's record of its relocatable objects and device links: one small YAML file each,
+ * written by rename, so there are no locks. Objects are the truth. A record is found by its
+ * object's content, so one that no longer matches is never seen, and any failure here is silent.
+ */
+#pragma once
+
+#include "base/str.h"
+
+struct object_record {
+	const char *object, *source; /* absolute */
+	const char *directory;
+	struct args command;
+	const char *backend, *compiler;
+	struct args archs, modules;
+	const char *hash; /* of the object file */
+};
+
+struct link_record {
+	const char *output; /* absolute */
+	const char *backend, *compiler;
+	struct args archs, modules;
+	struct args objects;
+};
+
+struct manifest {
+	VEC(struct object_record *) objects;
+	VEC(struct link_record *) links;
+};
+
+void manifest_add_object(const struct object_record *record);
+void manifest_add_link(const struct link_record *record);
+
+/* The record of an object with these bytes, wherever it is now, or NULL. */
+const struct object_record *manifest_find(struct span object);
+
+/* Every readable record. */
+struct manifest manifest_read(void);
+
+/* Whether the record's object is still at its path, unchanged. */
+bool manifest_is_current(const struct object_record *record);

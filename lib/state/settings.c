@@ -1,0 +1,340 @@
+#include "state/settings.h"
+
+#include "base/diag.h"
+#include "base/path.h"
+#include "state/document.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FILE_NAME "rdcwrap.yaml"
+#define FILE_FORMAT 1
+
+struct settings settings;
+
+enum type {
+	TYPE_PROGRAM,
+	TYPE_PATH,
+	TYPE_LIST,
+	TYPE_CHOICE,
+	TYPE_SIZE,
+	TYPE_COUNT,
+	TYPE_SWITCH
+};
+
+static const struct setting {
+	const char *name;
+	enum type type;
+	void *field;
+	const char *preset; /* for a choice: all of them, in the enum's order, the default first */
+	const char *help;
+} table[] = {
+	{ "config", TYPE_PATH, &settings.config, "", "a settings file to read first" },
+	{ "nvcc", TYPE_PROGRAM, &settings.nvcc, "", "the CUDA compiler" },
+	{ "hip-compiler", TYPE_PROGRAM, &settings.hip_compiler, "", "the HIP compiler" },
+	{ "host-cc", TYPE_PROGRAM, &settings.host_cc, "", "the host C compiler" },
+	{ "host-cxx", TYPE_PROGRAM, &settings.host_cxx, "", "the host C++ compiler" },
+	{ "archs", TYPE_LIST, &settings.archs, "", "the archs to device-link for" },
+	{ "members", TYPE_CHOICE, &settings.members, "auto needed all",
+	  "which archive members are device-linked" },
+	{ "dlink", TYPE_CHOICE, &settings.dlink, "now defer",
+	  "what a -dlink step does when it cannot resolve" },
+	{ "pic", TYPE_CHOICE, &settings.pic, "auto always off", "which sources get -fPIC" },
+	{ "linker", TYPE_CHOICE, &settings.linker, "auto keep lld bfd", "the host linker" },
+	{ "split", TYPE_CHOICE, &settings.split, "auto files per-arch off",
+	  "how long arch lists are divided" },
+	{ "part-size", TYPE_SIZE, &settings.part_size, "1900M", "the largest fat binary or part" },
+	{ "state-dir", TYPE_PATH, &settings.state_dir, "", "the manifest's folder, or off" },
+	{ "cache", TYPE_SWITCH, &settings.cache, "on", "keep the results of device links" },
+	{ "cache-dir", TYPE_PATH, &settings.cache_dir, "", "the cache's folder" },
+	{ "cache-size", TYPE_SIZE, &settings.cache_size, "5G", "the cache's size limit" },
+	{ "jobs", TYPE_COUNT, &settings.jobs, "auto", "the most jobs to run at once" },
+	{ "cmake-links", TYPE_SWITCH, &settings.cmake_links, "on",
+	  "have CMake send final links through rdcwrap" },
+	{ "explain", TYPE_SWITCH, &settings.explain, "off", "give the reason for each decision" },
+	{ "dry-run", TYPE_SWITCH, &settings.dry_run, "off", "print the plan and run nothing" },
+	{ "quiet", TYPE_SWITCH, &settings.quiet, "off", "show no notes or warnings" },
+};
+
+/* Layers are read from the strongest down, and the first to name a setting keeps it. */
+static struct {
+	const char *value, *origin;
+} chosen[COUNT(table)];
+
+static const char *lowercase(const char *text)
+{
+	char *copy = str_copy(text, strlen(text));
+
+	for (char *c = copy; *c; c++)
+		*c = (char)(*c == '_' ? '-' : tolower((unsigned char)*c));
+	return copy;
+}
+
+static bool refuse_word(const char *origin, const char *what, const char *word,
+                        const struct args *valid)
+{
+	return fail("%s: unknown %s '%s'; did you mean '%s'?", origin, what, word,
+	            str_nearest(lowercase(word), valid));
+}
+
+static bool parse_size(const char *text, uint64_t *out)
+{
+	static const char units[] = "kmgt";
+	char *rest;
+	double number = strtod(text, &rest);
+
+	if (!isdigit((unsigned char)*text))
+		return false;
+
+	const char *suffix = lowercase(rest + strspn(rest, " "));
+	const char *unit = *suffix ? strchr(units, *suffix) : NULL;
+
+	if (unit)
+		number *= (double)((uint64_t)1 << 10 * (unit - units + 1));
+	if (number < 1 || number > 1e18 || (suffix[!!unit] && !str_among(suffix + !!unit, "b ib")))
+		return false;
+	*out = (uint64_t)number;
+	return true;
+}
+
+/* One of a setting's few words, as its position among them. */
+static bool parse_choice(const struct setting *setting, const char *choices, const char *value,
+                         const char *origin, unsigned *out)
+{
+	struct args valid = str_split(choices, " ");
+
+	for (*out = 0; *out < valid.len; ++*out)
+		if (str_equal(valid.items[*out], lowercase(value)))
+			return true;
+	return refuse_word(origin, str_format("%s value", setting->name), value, &valid);
+}
+
+/* Checks a value, and stores it in `field`. */
+static bool parse(const struct setting *setting, const char *value, const char *origin, void *field)
+{
+	unsigned choice;
+
+	switch (setting->type) {
+	case TYPE_PROGRAM:
+	case TYPE_PATH:
+		*(const char **)field = *value ? value : NULL;
+		return true;
+	case TYPE_LIST:
+		*(struct args *)field = str_split(lowercase(value), ",; \t");
+		vec_each (arch, (struct args *)field)
+			if (strchr(arch, '-') && !str_after(arch, "gfx"))
+				*strchr(arch, '-') = '_';
+		return true;
+	case TYPE_CHOICE:
+		return parse_choice(setting, setting->preset, value, origin, field);
+	case TYPE_SWITCH:
+		if (!parse_choice(setting, "off on false true no yes 0 1", value, origin, &choice))
+			return false;
+		*(bool *)field = choice % 2;
+		return true;
+	case TYPE_SIZE:
+		return parse_size(value, field) ||
+		       fail("%s: %s cannot be '%s'; give a size such as %s", origin, setting->name,
+		            value, setting->preset);
+	case TYPE_COUNT:
+		return !strcasecmp(value, "auto") || str_to_number(value, field) ||
+		       fail("%s: %s cannot be '%s'; give a number, or auto", origin, setting->name,
+		            value);
+	}
+	return false;
+}
+
+/* `base` is the folder that a relative path starts from. A weaker layer is still checked. */
+static bool apply(const struct setting *setting, const char *value, const char *origin,
+                  const char *base)
+{
+	size_t index = (size_t)(setting - table);
+	struct args unused;
+
+	if (setting->field == &settings.state_dir && str_among(lowercase(value), "off false no"))
+		value = "off";
+	else if (setting->type <= TYPE_PATH && str_after(value, "~/") && getenv("HOME"))
+		value = path_join(getenv("HOME"), value + 2);
+	else if (setting->type == TYPE_PATH ? *value
+	                                    : setting->type == TYPE_PROGRAM && strchr(value, '/'))
+		value = path_join(base, value);
+
+	if (chosen[index].origin)
+		return parse(setting, value, origin, &unused);
+	chosen[index].value = value;
+	chosen[index].origin = origin;
+	return parse(setting, value, origin, setting->field);
+}
+
+static const struct setting *find(const char *name, const char *origin)
+{
+	struct args names = { 0 };
+
+	for (const struct setting *setting = table; setting < table + COUNT(table); setting++) {
+		if (str_equal(setting->name, lowercase(name)))
+			return setting;
+		args_add(&names, setting->name);
+	}
+	refuse_word(origin, "setting", name, &names);
+	return NULL;
+}
+
+static bool load_flag(const char *flag)
+{
+	const char *name = flag + strlen(SETTINGS_FLAG), *equals = strchr(name, '=');
+	const struct setting *setting = find(str_copy(name, strcspn(name, "=")), flag);
+
+	if (setting && !equals && setting->type != TYPE_SWITCH)
+		return fail("%s: a value is missing; write %s=VALUE", flag, flag);
+	return setting && apply(setting, equals ? equals + 1 : "on", flag, "");
+}
+
+static bool load_variables(void)
+{
+	for (const struct setting *setting = table; setting < table + COUNT(table); setting++) {
+		char *name = str_format("RDCWRAP_%s", setting->name);
+
+		for (char *c = name; *c; c++)
+			*c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
+
+		const char *value = getenv(name);
+
+		if (value && *value && !apply(setting, value, name, ""))
+			return false;
+	}
+	return true;
+}
+
+static bool load_file(const char *path)
+{
+	struct document document;
+	struct args seen = { 0 };
+	const char *fault = document_read(path, &document);
+
+	if (fault)
+		return fail("%s", fault);
+	vec_each (entry, &document.entries) {
+		const char *origin = str_format("%s:%zu", path, entry.line);
+		const char *value = args_join(&entry.values, ",");
+		uint64_t format;
+
+		if (str_equal(lowercase(entry.key), "format")) {
+			if (!str_to_number(value, &format) || format > FILE_FORMAT)
+				return fail(
+					"%s: format '%s' is not one that this rdcwrap reads (%d); "
+					"upgrade rdcwrap",
+					origin, value, FILE_FORMAT);
+			continue;
+		}
+
+		const struct setting *setting = find(entry.key, origin);
+
+		if (!setting)
+			return false;
+		if (args_has(&seen, setting->name))
+			return fail("%s: %s is set twice; remove one", origin, setting->name);
+		args_add(&seen, setting->name);
+		if (entry.values.len > 1 && setting->type != TYPE_LIST)
+			return fail("%s: %s takes one value, not a list", origin, setting->name);
+		if (*value && !apply(setting, value, origin, path_dir(path)))
+			return false;
+	}
+	return true;
+}
+
+bool settings_trust(const char *path)
+{
+	struct stat entry, target;
+
+	if (lstat(path, &entry) || stat(path, &target))
+		return false;
+	if ((!entry.st_uid || entry.st_uid == geteuid()) &&
+	    (!target.st_uid || target.st_uid == geteuid()))
+		return true;
+	warn("%s: ignored, because another user owns it; to use it, name it in a setting", path);
+	return false;
+}
+
+static const char *nearest_file(void)
+{
+	for (const char *dir = path_cwd();; dir = path_dir(dir)) {
+		if (settings_trust(path_join(dir, FILE_NAME)))
+			return path_join(dir, FILE_NAME);
+		if (str_equal(dir, path_dir(dir)))
+			return NULL;
+	}
+}
+
+static const char *user_file(void)
+{
+	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+
+	if (config && *config)
+		return path_join(config, "rdcwrap/" FILE_NAME);
+	return home ? path_join(home, ".config/rdcwrap/" FILE_NAME) : NULL;
+}
+
+static const char *installation_file(void)
+{
+	const char *path = path_installed("etc/rdcwrap/" FILE_NAME);
+
+	return str_after(path, "/usr/etc/") ? path + strlen("/usr") : path;
+}
+
+static bool load_if_there(const char *path)
+{
+	return !path || !path_exists(path) || load_file(path);
+}
+
+bool settings_load(const struct args *flags)
+{
+	for (size_t i = flags->len; i--;)
+		if (!load_flag(flags->items[i]))
+			return false;
+	if (!load_variables())
+		return false;
+	diag.quiet = settings.quiet;
+
+	const char *named = settings.config;
+
+	if ((named && !load_file(named)) || !load_if_there(nearest_file()) ||
+	    !load_if_there(user_file()) || !load_if_there(installation_file()))
+		return false;
+	if (settings.config != named)
+		return fail("%s: config names a settings file, so it cannot stand in one; use "
+		            "RDCWRAP_CONFIG",
+		            chosen[0].origin);
+
+	diag = (struct diag_options){ settings.quiet, settings.explain };
+	for (size_t i = 0; i < COUNT(table); i++) {
+		if (chosen[i].origin)
+			explain("%s is %s, from %s", table[i].name, chosen[i].value,
+			        chosen[i].origin);
+		else
+			apply(&table[i], str_copy(table[i].preset, strcspn(table[i].preset, " ")),
+			      "default", "");
+	}
+	return true;
+}
+
+bool settings_view(size_t index, struct setting_view *out)
+{
+	if (index >= COUNT(table))
+		return false;
+
+	const struct setting *setting = &table[index];
+
+	*out = (struct setting_view){ setting->name, chosen[index].value, chosen[index].origin,
+		                      setting->help };
+	if (setting->type == TYPE_SWITCH)
+		out->value = *(bool *)setting->field ? "on" : "off";
+	if (setting->type == TYPE_CHOICE) {
+		out->value = lowercase(out->value);
+		out->help = str_format("%s: %s", setting->help,
+		                       str_replace(setting->preset, " ", ", "));
+	}
+	return true;
+}

@@ -1,0 +1,70 @@
+/* Settings, from flags, variables and YAML files. rdcwrap.yaml(5) is their reference. */
+#pragma once
+
+#include "base/str.h"
+
+enum members {
+	MEMBERS_AUTO,
+	MEMBERS_NEEDED,
+	MEMBERS_ALL
+};
+enum dlink {
+	DLINK_NOW,
+	DLINK_DEFER
+};
+enum pic {
+	PIC_AUTO,
+	PIC_ALWAYS,
+	PIC_OFF
+};
+enum linker_choice {
+	LINKER_AUTO,
+	LINKER_KEEP,
+	LINKER_LLD,
+	LINKER_BFD
+};
+enum split {
+	SPLIT_AUTO,
+	SPLIT_FILES,
+	SPLIT_PER_ARCH,
+	SPLIT_OFF
+};
+
+/* A path that is NULL is left to discovery. */
+struct settings {
+	const char *config;
+	const char *nvcc, *hip_compiler, *host_cc, *host_cxx;
+	struct args archs;
+	enum members members;
+	enum dlink dlink;
+	enum pic pic;
+	enum linker_choice linker;
+	enum split split;
+	uint64_t part_size;
+	const char *state_dir; /* or "off" */
+	bool cache;
+	const char *cache_dir;
+	uint64_t cache_size;
+	uint64_t jobs; /* 0: the jobserver's tokens, or the cores */
+	bool cmake_links;
+	bool explain, dry_run, quiet;
+};
+
+/* The run's settings. Only settings_load writes them. */
+extern struct settings settings;
+
+#define SETTINGS_FLAG "--rdcwrap-"
+
+/* Reads every layer; `flags` are the --rdcwrap-NAME=VALUE words. Reports a failure. */
+bool settings_load(const struct args *flags);
+
+/* A setting as people see it. */
+struct setting_view {
+	const char *name, *value, *origin, *help;
+};
+
+/* Returns false past the last setting. */
+bool settings_view(size_t index, struct setting_view *out);
+
+/* Whether a file or folder that was found by searching upward is ours or root's. Warns if not. */
+bool settings_trust(const char *path);

@@ -1,0 +1,24 @@
+/*
+ * Finding the real tools, and never rdcwrap itself. A tool that we run may run rdcwrap again (as
+ * nvcc's host compiler, or behind ccache); that nested call knows, and only passes the line on.
+ */
+#pragma once
+
+#include "base/str.h"
+
+bool tool_is_rdcwrap(const char *path);
+
+/* The next `name` on PATH that is not rdcwrap, nor a tool that this call is nested in; or NULL. */
+const char *tool_find(const char *name);
+
+/* The same, reporting a failure. `setting` names the one that would help, or is NULL. */
+const char *tool_require(const char *name, const char *setting);
+
+/* The host compilers, by the settings or else the usual names. These report a failure. */
+const char *tool_host_cc(void);
+const char *tool_host_cxx(void);
+
+/* Tells the tools that we run from now on that they are nested, in `driver` if it is not NULL. */
+void tool_enter(const char *driver);
+void tool_leave(void);
+bool tool_is_nested(void);
