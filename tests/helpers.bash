@@ -160,5 +160,18 @@ refute_output() {
 	refute_contains "$output" "$@"
 }
 
+# assert_refused OUTPUT PART...: the last `run` failed with an error of rdcwrap's own that holds
+# each PART, and left no OUTPUT.
+assert_refused() {
+	((status > 0 && status < 126)) || fail "expected a failure, but the status is $status" || return
+	assert_output "rdcwrap: error: " "${@:2}" || return
+	[[ ! -e $1 ]] || fail "$1 was left behind"
+}
+
+# json EXPRESSION: prints a Python expression over `it`, the JSON that the last `run` printed.
+json() {
+	python3 -c "import json, sys; it = json.load(sys.stdin); print($1)" <<<"$output"
+}
+
 # shellcheck source=tests/support/cuda.bash
 source "$ROOT/tests/support/cuda.bash"

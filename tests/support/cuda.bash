@@ -155,3 +155,8 @@ assert_no_cuda() {
 	local facts
 	facts=$(readelf -WSds "$1") && refute_contains "$facts" nv_fatbin __nv_ __cuda libcudart rdcwrap
 }
+
+# inputs_found TEXT: prints the files that explain's output lists as inputs, each as PATH (KIND).
+inputs_found() {
+	sed -n 's/^rdcwrap: explain: input \(.* (.*)\)$/\1/p' <<<"$1"
+}

@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# The image that rdcwrap writes is the one that nvcc would: headers, order and every section.
+# bats file_tags=toolkits
+load ../helpers
+
+setup() {
+	isolate
+	main_calling
+}
+
+# same_as_nvcc FLAG...: with these flags, rdcwrap's link of $OBJECTS equals nvcc's.
+same_as_nvcc() {
+	nvcc "$@" main.o "${OBJECTS[@]}" -o reference
+	rdcwrap "$@" main.o "${OBJECTS[@]}" -o app
+	assert_same_device_code app reference
+}
+
+# inferred_as_nvcc FLAG...: so does a link from a g++ line, which has none of them.
+inferred_as_nvcc() {
+	same_as_nvcc "$@"
+	rdcwrap g++ main.o "${OBJECTS[@]}" -o app
+	assert_same_device_code app reference
+}
+
+pair() {
+	module base "$@" && module left base "$@"
+	OBJECTS=(left.o base.o)
+}
+
+# A toolkit laid out from wheels cannot link LTO without help, so the reference is another's.
+use_toolkit_with_lto() {
+	[[ ${TEST_CUDA-} ]] || use_cuda 13.2
+}
+
+@test "one arch" {
+	pair
+	inferred_as_nvcc -arch=sm_90
+}
+
+@test "several archs, with suffixes" {
+	mapfile -t flags < <(gencode sm_80 sm_90a sm_100f sm_120)
+	module base "${flags[@]}" && OBJECTS=(base.o)
+	inferred_as_nvcc "${flags[@]}"
+	assert_linked app sm_80,sm_90a,sm_100f,sm_120 base
+}
+
+@test "machine code made from PTX at the link" {
+	pair
+	same_as_nvcc -arch=sm_120
+}
+
+@test "compression, when asked for" {
+	pair
+	same_as_nvcc -arch=sm_90 -Xfatbin -compress-all
+	same_as_nvcc -arch=sm_90 -Xfatbin=-compress-all -compress-mode=speed
+	same_as_nvcc -arch=sm_90 -compress-mode=size
+	same_as_nvcc -arch=sm_90 -no-compress
+}
+
+@test "-G" {
+	module base -G && module left base && OBJECTS=(left.o base.o)
+	same_as_nvcc -arch=sm_90 -G
+	rdcwrap g++ main.o left.o base.o -o app
+	assert_linked app sm_90 left base
+	assert_contains "$(device_code app)" .debug_info
+}
+
+@test "-lineinfo and -maxrregcount" {
+	pair
+	same_as_nvcc -arch=sm_90 -lineinfo -maxrregcount=32
+}
+
+@test "dynamic parallelism, with no flag at the link" {
+	fixture parent.o parent.cu nvcc -dc -arch=sm_90 && OBJECTS=(parent.o)
+	inferred_as_nvcc -arch=sm_90
+	assert_linked app sm_90 parent child
+}
+
+@test "device LTO, with no flag at the link" {
+	use_toolkit_with_lto
+	pair -dlto
+	inferred_as_nvcc -arch=sm_90 -dlto
+	refute_contains "$(device_code app)" .text.base_value
+}
+
+@test "device LTO from IR alone" {
+	use_toolkit_with_lto
+	pair -gencode=arch=compute_90,code=lto_90
+	inferred_as_nvcc -arch=sm_90 -dlto
+	assert_linked app sm_90 left base
+}
