@@ -99,6 +99,13 @@ bool elf_find(const struct elf *elf, const char *name, struct elf_section *out)
 	return false;
 }
 
+bool elf_mentions(const struct elf *elf, const char *text)
+{
+	struct span names = elf->section_names;
+
+	return names.size && memmem(names.data, names.size, text, strlen(text));
+}
+
 static struct elf_section find_type(const struct elf *elf, uint32_t type)
 {
 	size_t i = 1;

@@ -56,6 +56,9 @@ struct elf_section elf_section(const struct elf *elf, size_t index);
 /* The first section of that name; `out` may be NULL. */
 bool elf_find(const struct elf *elf, const char *name, struct elf_section *out);
 
+/* A quick test that rules out most files: false if no section's name can contain `text`. */
+bool elf_mentions(const struct elf *elf, const char *text);
+
 /* The SHT_SYMTAB or SHT_DYNSYM table, empty if there is none. */
 struct elf_symbols elf_symbols(const struct elf *elf, uint32_t type);
 

@@ -1,0 +1,25 @@
+/* Questions for the host driver and its linker. Each is asked once, and only when it matters. */
+#pragma once
+
+#include "link/host_line.h"
+
+enum linker_kind {
+	LINKER_KIND_UNKNOWN,
+	LINKER_KIND_BFD,
+	LINKER_KIND_GOLD,
+	LINKER_KIND_LLD,
+	LINKER_KIND_MOLD
+};
+
+/* The driver with those of the line's options that choose its linker and libraries. */
+struct command driver_command(const struct host_line *host);
+
+/* The folders that the driver has the linker search, after the user's -L. */
+struct args driver_library_dirs(const struct host_line *host);
+
+/* The folders that the linker searches by itself, last of all; "=" stands for the sysroot. */
+struct args driver_linker_dirs(const struct host_line *host);
+
+/* The linker that the driver runs, given `option` too unless it is NULL. */
+enum linker_kind driver_linker(const struct host_line *host, const char *option);
+const char *linker_kind_name(enum linker_kind kind);

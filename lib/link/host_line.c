@@ -1,0 +1,118 @@
+#include "link/host_line.h"
+
+#include "base/path.h"
+#include "cmdline/response.h"
+
+static struct args words_for_linker(const struct item *item, const struct map *compiled)
+{
+	const struct arg *arg = &item->arg;
+	struct args words = { 0 };
+
+	switch (arg->role) {
+	case ROLE_INPUT:
+		if (!item_is_source(item))
+			args_add(&words, arg->value);
+		else if (map_get(compiled, arg->value))
+			args_add(&words, map_get(compiled, arg->value));
+		break;
+	case ROLE_LIBRARY:
+		args_add(&words, str_format("-l%s", arg->value));
+		break;
+	case ROLE_LINKER_WORD:
+		args_add(&words, arg->value);
+		break;
+	case ROLE_LINKER_LIST:
+		return str_split(arg->value, ",");
+	case ROLE_LINKER_OPTION:
+		arg_emit(arg, &words);
+		break;
+	default:
+		break;
+	}
+	return words;
+}
+
+bool host_line_parse(struct host_line *out, const char *driver, const struct args *words,
+                     const struct map *compiled)
+{
+	*out = (struct host_line){ .driver = driver };
+	if (!line_parse(words, SYNTAX_GCC, &out->line))
+		return false;
+
+	vec_each (item, &out->line.items) {
+		struct args given = words_for_linker(item, compiled), expanded = { 0 };
+		struct host_arg *arg = NEW(struct host_arg);
+
+		if (!response_expand(&given, &expanded))
+			return false;
+		*arg = (struct host_arg){ *item, false, out->words.len, expanded.len };
+		vec_each (word, &expanded)
+			vec_push(&out->words, (struct linker_word){ word });
+		vec_push(&out->args, arg);
+	}
+	return true;
+}
+
+static bool has_swapped_word(const struct host_line *host, const struct host_arg *arg)
+{
+	for (size_t i = 0; i < arg->word_count; i++)
+		if (host->words.items[arg->first_word + i].swapped)
+			return true;
+	return false;
+}
+
+bool host_line_is_changed(const struct host_line *host)
+{
+	vec_each (arg, &host->args)
+		if (arg->dropped || has_swapped_word(host, arg))
+			return true;
+	return host->front.len || host->back.len;
+}
+
+void add_linker_word(struct args *args, const char *word)
+{
+	if (strchr(word, ','))
+		args_add(args, "-Xlinker", word);
+	else
+		args_add(args, str_format("-Wl,%s", word));
+}
+
+static void emit(const struct host_line *host, const struct host_arg *arg, struct args *out)
+{
+	if (!has_swapped_word(host, arg)) {
+		arg_emit(&arg->item.arg, out);
+		return;
+	}
+	for (size_t i = 0; i < arg->word_count; i++) {
+		struct linker_word word = host->words.items[arg->first_word + i];
+		const char *text = word.swapped ? word.swapped : word.text;
+
+		if (*text && arg->item.arg.role == ROLE_INPUT)
+			args_add(out, text);
+		else if (*text)
+			add_linker_word(out, text);
+	}
+}
+
+struct command host_line_command(const struct host_line *host)
+{
+	struct command command = { 0 };
+
+	args_add(&command.argv, host->driver);
+	args_append(&command.argv, &host->front);
+	vec_each (arg, &host->args)
+		if (!arg->dropped)
+			emit(host, arg, &command.argv);
+	if (host->back.len && line_has_role(&host->line, ROLE_LANGUAGE))
+		args_add(&command.argv, "-x", "none");
+	args_append(&command.argv, &host->back);
+	return command;
+}
+
+bool host_line_links_cxx(const struct host_line *host)
+{
+	const char *name = path_base(host->driver);
+
+	return strstr(name, "++") || strstr(name, "cxx") || strstr(name, "CC") ||
+	       strstr(name, "icpx") || strstr(name, "hipcc");
+}

@@ -1,0 +1,47 @@
+/*
+ * The host link's command: the user's, with as little changed as can be. It is kept both as the
+ * driver's arguments and as the words that those hand to the linker, so that one word deep in a
+ * -Wl list or a response file can be swapped.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "base/proc.h"
+#include "cmdline/line.h"
+
+struct host_arg {
+	struct item item;
+	bool dropped;
+	size_t first_word, word_count;
+};
+
+struct linker_word {
+	const char *text;
+	const char *swapped; /* what stands here instead; "" for nothing */
+};
+
+struct host_line {
+	const char *driver;
+	struct line line;
+	VEC(struct host_arg *) args;
+	VEC(struct linker_word) words;
+
+	/* Our additions, in the driver's syntax. */
+	struct args front, back;
+};
+
+/*
+ * `words` are in gcc's syntax. `compiled` maps a source that stays on the line to an object made
+ * from it, which stands for it among the linker's words. Reports a failure.
+ */
+bool host_line_parse(struct host_line *out, const char *driver, const struct args *words,
+                     const struct map *compiled);
+
+bool host_line_is_changed(const struct host_line *host);
+struct command host_line_command(const struct host_line *host);
+
+/* Whether the driver links the C++ runtime by itself. */
+bool host_line_links_cxx(const struct host_line *host);
+
+/* Appends words for the linker, in the driver's syntax. */
+void add_linker_word(struct args *args, const char *word);
