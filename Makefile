@@ -21,7 +21,7 @@ MODE_FLAGS := -static
 endif
 
 # The runtime goes into users' programs, so the flags that rdcwrap is built with stay out of it.
-RUNTIME_FLAGS := $(BASE_FLAGS) -O2 -fPIC -fvisibility=hidden -fno-lto -fno-ident \
+RUNTIME_FLAGS := $(BASE_FLAGS) -O2 -fPIC -fno-lto -fno-ident \
 	-fno-stack-protector -U_FORTIFY_SOURCE
 
 RUNTIME_SOURCES := $(wildcard lib/runtime/*.c)

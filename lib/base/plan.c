@@ -76,6 +76,14 @@ void plan_print(const struct plan *plan, FILE *out)
 		print_step(step, "", out);
 }
 
+void step_show(const struct step *step)
+{
+	diag_progress(NULL);
+	fputs(step->out, stdout);
+	fputs(step->err, stderr);
+}
+
+/* The first failure is the one to read: the other archs mostly say the same. */
 static void mark_failed(struct batch *batch, struct step *step)
 {
 	if (!step->status)
@@ -99,14 +107,10 @@ static void finish(struct batch *batch, const struct job *job)
 	if (!step->status && step->after && !step->after(step))
 		step->status = 1;
 
-	/* One failure is enough to read: the other archs mostly say the same. */
-	if (!step->status || !batch->plan->failed) {
-		if (step->review)
-			step->review(step);
-		diag_progress(NULL);
-		fputs(step->out, stdout);
-		fputs(step->err, stderr);
-	}
+	if (step->review)
+		step->review(step);
+	if (!step->status)
+		step_show(step);
 	explain("%s: %.3f s", step->title, machine_clock() - job->started);
 
 	if (step->status)

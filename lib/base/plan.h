@@ -47,7 +47,9 @@ struct plan {
 	VEC(struct step *) steps;
 	size_t jobs; /* the most to run at once; 0 leaves it to the jobserver or the cores */
 	bool echo;   /* print each command as nvcc -v does */
-	struct step *failed; /* set by the run */
+
+	/* Set by the run. What that step printed is left for step_show, if it was captured. */
+	struct step *failed;
 };
 
 /* A step that is in no plan, to be another's `fallback` or `then`. */
@@ -59,6 +61,9 @@ struct step *plan_add(struct plan *plan, const char *title);
 struct step *plan_action(struct plan *plan, const char *title, step_hook *action, void *data);
 
 void plan_print(const struct plan *plan, FILE *out);
+
+/* Passes on what a step printed. */
+void step_show(const struct step *step);
 
 /* Returns the exit status of the first step that failed, or 0. */
 int plan_run(struct plan *plan);

@@ -37,6 +37,8 @@ struct compile {
 	/* Set when the object is a step towards a link, and so is not where the line says. */
 	const char *object;
 
+	bool pic_for_gpu, pic_for_host; /* the pic setting */
+
 	/* From whoever makes the command: whether the objects will hold relocatable device code. */
 	bool relocatable;
 };
@@ -46,6 +48,12 @@ bool compile_keeps(const struct compile *compile, const struct item *item);
 
 /* Starts a command with the launchers and the compiler. */
 struct command compile_command(const struct compile *compile, const char *compiler);
+
+/*
+ * The flags to give the host compiler after its own `flags`: -fPIC as the setting says, and for a
+ * GPU source -fno-lto, since LTO merges the assembler labels of different fat binaries.
+ */
+struct args compile_mends(const struct compile *compile, const struct args *flags);
 
 /* Ends it with `-c -o OBJECT`, if the compile is a step towards a link. */
 void compile_finish(const struct compile *compile, struct command *command);

@@ -190,6 +190,16 @@ static bool is_for_clang(const struct line *line)
 	return false;
 }
 
+/* With host inputs alone, an option that no table has is more likely gcc's than a new one of
+ * nvcc's. */
+static bool is_for_gcc(const struct line *line)
+{
+	if (line->phase == PHASE_PARTIAL_LINK)
+		return true;
+	return line_has_role(line, ROLE_UNKNOWN) && line_has_role(line, ROLE_INPUT) &&
+	       !line_has_language(line, LANGUAGE_CUDA);
+}
+
 bool line_parse(const struct args *words, enum syntax syntax, struct line *out)
 {
 	struct args expanded = { 0 };
@@ -203,7 +213,8 @@ bool line_parse(const struct args *words, enum syntax syntax, struct line *out)
 		return parse_as(&expanded, syntax, out);
 	if (!parse_as(&expanded, SYNTAX_NVCC, out))
 		return false;
-	if (!is_for_clang(out) && (line_suits_nvcc(out) || line_has_nvcc_option(out)))
+	if (!is_for_clang(out) &&
+	    (line_has_nvcc_option(out) || (line_suits_nvcc(out) && !is_for_gcc(out))))
 		return true;
 	return parse_as(&expanded, SYNTAX_HOST, out);
 }
@@ -249,8 +260,11 @@ bool line_suits_nvcc(const struct line *line)
 		const struct arg *arg = &item->arg;
 
 		if (arg->role == ROLE_INPUT) {
+			/* Build systems name a file that is not there, to make nvcc -v say where it
+			 * is. */
 			if (!item->language_option &&
-			    !str_among(path_suffix(arg->value), NVCC_SUFFIXES))
+			    !str_among(path_suffix(arg->value), NVCC_SUFFIXES) &&
+			    (path_exists(arg->value) || item_is_source(item)))
 				return false;
 		} else if (arg->dialect == DIALECT_OFFLOAD ||
 		           (arg->dialect == DIALECT_GCC && !forwards)) {
@@ -258,6 +272,12 @@ bool line_suits_nvcc(const struct line *line)
 		}
 	}
 	return line->syntax == SYNTAX_NVCC;
+}
+
+bool line_is_input_name(const char *name)
+{
+	return language_of(name, NULL) != LANGUAGE_NONE || strstr(name, ".so.") ||
+	       (*path_suffix(name) && str_among(path_suffix(name), NVCC_SUFFIXES " .lo"));
 }
 
 bool item_is_source(const struct item *item)

@@ -74,6 +74,9 @@ bool line_has_nvcc_option(const struct line *line);
 /* Whether nvcc takes every option and input, as far as we can tell. */
 bool line_suits_nvcc(const struct line *line);
 
+/* Whether the name is one that a source, object or library would have. */
+bool line_is_input_name(const char *name);
+
 bool item_is_source(const struct item *item);
 bool item_is_gpu_source(const struct item *item);
 

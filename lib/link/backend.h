@@ -23,8 +23,9 @@ struct device_link {
 	struct earlier_link *reused; /* our own, which makes a new one needless */
 
 	/* Set by plan_device_link. */
-	struct args objects;  /* that its steps write, to go first on the host line */
-	const char *compiler; /* for the manifest */
+	struct args objects;   /* that its steps write, to go first on the host line */
+	const char *compiler;  /* for the manifest */
+	struct args undefined; /* what a failed step called undefined, for opaque code's sake */
 	void *detail;
 };
 

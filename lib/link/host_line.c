@@ -32,25 +32,35 @@ static struct args words_for_linker(const struct item *item, const struct map *c
 	return words;
 }
 
-bool host_line_parse(struct host_line *out, const char *driver, const struct args *words,
-                     const struct map *compiled)
+static bool add_args(struct host_line *host, const struct line *line, const struct map *compiled)
 {
-	*out = (struct host_line){ .driver = driver };
-	if (!line_parse(words, SYNTAX_GCC, &out->line))
-		return false;
-
-	vec_each (item, &out->line.items) {
+	vec_each (item, &line->items) {
 		struct args given = words_for_linker(item, compiled), expanded = { 0 };
 		struct host_arg *arg = NEW(struct host_arg);
 
 		if (!response_expand(&given, &expanded))
 			return false;
-		*arg = (struct host_arg){ *item, false, out->words.len, expanded.len };
+		*arg = (struct host_arg){ *item, false, host->words.len, expanded.len };
 		vec_each (word, &expanded)
-			vec_push(&out->words, (struct linker_word){ word });
-		vec_push(&out->args, arg);
+			vec_push(&host->words, (struct linker_word){ word });
+		vec_push(&host->args, arg);
 	}
 	return true;
+}
+
+bool host_line_parse(struct host_line *out, const char *driver, const struct args *words,
+                     const struct map *compiled)
+{
+	*out = (struct host_line){ .driver = driver };
+	return line_parse(words, SYNTAX_GCC, &out->line) && add_args(out, &out->line, compiled);
+}
+
+bool host_line_extend(struct host_line *host, const struct args *words)
+{
+	struct line line;
+
+	host->extended = true;
+	return line_parse(words, SYNTAX_GCC, &line) && add_args(host, &line, &(struct map){ 0 });
 }
 
 static bool has_swapped_word(const struct host_line *host, const struct host_arg *arg)
@@ -66,7 +76,7 @@ bool host_line_is_changed(const struct host_line *host)
 	vec_each (arg, &host->args)
 		if (arg->dropped || has_swapped_word(host, arg))
 			return true;
-	return host->front.len || host->back.len;
+	return host->front.len || host->back.len || host->extended;
 }
 
 void add_linker_word(struct args *args, const char *word)
@@ -103,8 +113,6 @@ struct command host_line_command(const struct host_line *host)
 	vec_each (arg, &host->args)
 		if (!arg->dropped)
 			emit(host, arg, &command.argv);
-	if (host->back.len && line_has_role(&host->line, ROLE_LANGUAGE))
-		args_add(&command.argv, "-x", "none");
 	args_append(&command.argv, &host->back);
 	return command;
 }

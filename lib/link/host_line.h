@@ -28,6 +28,7 @@ struct host_line {
 
 	/* Our additions, in the driver's syntax. */
 	struct args front, back;
+	bool extended;
 };
 
 /*
@@ -36,6 +37,9 @@ struct host_line {
  */
 bool host_line_parse(struct host_line *out, const char *driver, const struct args *words,
                      const struct map *compiled);
+
+/* Adds words whose inputs are to be looked into, like the user's own. */
+bool host_line_extend(struct host_line *host, const struct args *words);
 
 bool host_line_is_changed(const struct host_line *host);
 struct command host_line_command(const struct host_line *host);

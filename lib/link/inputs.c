@@ -33,6 +33,7 @@ struct finder {
 	bool in_lib, raw_binary;
 	size_t group_depth, group_start;
 	struct map seen;
+	enum stage found_in; /* by the last search */
 };
 
 static const struct args *stage_dirs(struct finder *finder, enum stage stage)
@@ -66,9 +67,13 @@ static bool is_compatible(const struct finder *finder, const struct file *file)
 /* Tries each of `names` in each folder. Sets `path` to NULL if none is there. */
 static bool search(struct finder *finder, const struct args *names, const char **path)
 {
-	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+	const char *first = names->items[0];
+	bool nvidia = str_after(first, "libcu") || str_after(first, "libn");
+
+	for (enum stage stage = 0; stage < (nvidia ? STAGE_COUNT : STAGE_EXTRA); stage++) {
 		const struct args *dirs = stage_dirs(finder, stage);
 
+		finder->found_in = stage;
 		vec_each (dir, dirs) {
 			vec_each (name, names) {
 				*path = str_format("%s/%s", under_sysroot(finder, dir), name);
@@ -137,7 +142,9 @@ static bool add_input(struct finder *finder, struct input input, const char *pat
 	vec_push(&out->list, arena_copy(&input, sizeof(input)));
 
 	if (map_add(&finder->seen, file->path, file)) {
-		explain("input %s (%s)", path, file_kind_name(file));
+		if (!file->announced)
+			explain("input %s (%s)", path, file_kind_name(file));
+		file->announced = true;
 		add_file(out, file);
 	}
 	if (!input.lazy && file->kind != FILE_SHARED)
@@ -161,6 +168,7 @@ static bool add_library(struct finder *finder, struct input input, const char *n
 	if (!search(finder, &names, &path))
 		return false;
 	input.searched = true;
+	input.unfindable = finder->found_in == STAGE_EXTRA;
 	if (path)
 		return add_input(finder, input, path);
 	explain("-l%s is not in any folder that the linker searches", name);

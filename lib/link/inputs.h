@@ -16,8 +16,9 @@ struct input {
 
 	/* Its place in the order of inputs, and that of the last input in its group. */
 	size_t position, group_end;
-	bool lazy;     /* an archive that is not whole, or an object after --start-lib */
-	bool searched; /* found through -l */
+	bool lazy;       /* an archive that is not whole, or an object after --start-lib */
+	bool searched;   /* found through -l */
+	bool unfindable; /* in an extra folder, where the linker would not look */
 
 	/* Where it is named: in a script, or else in some of the linker's words. */
 	struct input *script;
@@ -43,7 +44,8 @@ struct inputs {
 	uint16_t machine;
 };
 
-/* `extra_dirs` are searched last. Reports damaged input. */
+/* `extra_dirs` are searched last, for libraries with NVIDIA's kind of name. Reports damaged input.
+ */
 bool inputs_find(const struct host_line *host, const struct args *extra_dirs, struct inputs *out);
 
 /* Adds an object that we made, which goes first on the line. Reports a failure. */

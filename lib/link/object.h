@@ -160,6 +160,7 @@ struct file {
 	const struct vendor_library *vendor;
 	VEC(struct object *) objects; /* one for each member, or for the file itself */
 	bool has_device_code;
+	bool announced;
 	const char *swapped; /* a copy with its objects' changes */
 };
 

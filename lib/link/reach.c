@@ -174,6 +174,9 @@ static void build(struct link *link)
 	struct reach_index *index = link->reach = NEW(struct reach_index);
 	const struct inputs *inputs = &link->inputs;
 
+	/* A source that was not compiled first may refer to anything. */
+	vec_each (arg, &link->host.args)
+		index->opaque |= item_is_source(&arg->item) && !arg->word_count;
 	vec_each (input, &inputs->list) {
 		if (!input->lazy)
 			continue;

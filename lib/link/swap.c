@@ -102,6 +102,8 @@ bool swap_inputs(struct inputs *inputs, struct host_line *host)
 
 		const char *path = input->file->swapped;
 
+		if (!path && input->unfindable)
+			path = input->path;
 		for (size_t i = 0; i < input->word_count; i++)
 			words[i].swapped = path ? GONE : NULL;
 		if (path && input->word_count)

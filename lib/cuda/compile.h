@@ -1,0 +1,7 @@
+/* Compiling with nvcc, from its own syntax or from gcc's. */
+#pragma once
+
+#include "cmdline/invocation.h"
+
+bool cuda_compiles(const struct invocation *invocation, const struct item *source);
+bool cuda_compile_command(struct compile *compile, struct command *out);

@@ -1,0 +1,31 @@
+/* The CUDA back end: objects that nvcc compiled, linked by nvlink. */
+#pragma once
+
+#include "link/link.h"
+
+extern const struct backend cuda_backend;
+
+/* A module with id X defines ANCHOR X, and its constructor calls ENTRY X. */
+#define CUDA_ANCHOR "__fatbinwrap"
+#define CUDA_ENTRY "__cudaRegisterLinkedBinary"
+
+#define CUDA_MODULE_SECTION "__nv_relfatbin"
+#define CUDA_IMAGE_SECTION ".nv_fatbin"
+#define CUDA_WRAPPER_SECTION ".nvFatBinSegment"
+
+/* Holds each module's id, and CUDA_LINKED and the id for each that a device link covers. */
+#define CUDA_ID_SECTION "__nv_module_id"
+#define CUDA_LINKED "def "
+
+/* The host link that nvcc would run for its line, in gcc's syntax. `objects` maps its sources. */
+bool cuda_host_words(const struct invocation *invocation, const struct map *objects,
+                     const char **driver, struct args *out);
+
+/* Where the toolkit keeps libraries, if there is a toolkit. */
+struct args cuda_library_dirs(const struct invocation *invocation);
+
+/* The nvcc that the call stands for, or NULL. */
+const char *cuda_find_nvcc(const struct invocation *invocation);
+
+/* The same, reporting a failure. */
+const char *cuda_require_nvcc(const struct invocation *invocation);

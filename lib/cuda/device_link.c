@@ -1,0 +1,440 @@
+#include "cuda/device_link.h"
+
+#include "base/cleanup.h"
+#include "base/diag.h"
+#include "base/path.h"
+#include "binary/fatbin.h"
+#include "cuda/arch.h"
+#include "cuda/cuda.h"
+#include "cuda/nvlink.h"
+#include "cuda/registration.h"
+#include "state/cache.h"
+#include "state/manifest.h"
+#include "state/settings.h"
+
+#include <errno.h>
+
+/* nvlink's peak memory, as measured: a base, and a multiple of the code that it reads. */
+#define NVLINK_BASE_MEMORY ((uint64_t)64 << 20)
+#define NVLINK_MEMORY_FACTOR 8
+#define NVLINK_LTO_MEMORY_FACTOR 400
+
+enum field {
+	FIELD_CODE,
+	FIELD_EXTRA_IDS,
+	FIELD_OUT,
+	FIELD_ERR
+};
+
+struct whole;
+
+struct arch_link {
+	struct whole *whole;
+	struct nvlink_run run;
+	const char *packed; /* where the toolkit's fatbinary puts it, if that is run */
+	const char *key;
+	struct cache_entry result;
+	bool cached;
+};
+
+struct whole {
+	struct device_link *device;
+	struct nvlink_inputs inputs;
+	const struct toolkit *plain, *lto;
+	VEC(struct arch_link *) archs;
+	const char *object;
+	bool deferred;
+};
+
+static const char *text_of(struct span field)
+{
+	return str_copy(field.data, field.size);
+}
+
+static bool has_debug_code(const struct modules *modules)
+{
+	vec_each (module, modules)
+		vec_each (code, &module->codes)
+			if (code->debug && !module->object->file->vendor)
+				return true;
+	return false;
+}
+
+/* With LTO, code is generated at the link, so the compile's options for that apply again. */
+static void add_recorded_options(const struct device_link *device, struct args *more)
+{
+	const struct object_record *record = NULL;
+	struct args words = { 0 };
+	struct line compile;
+
+	vec_each (module, &device->modules)
+		if (!record && module_at < 8 && !object_is_shared(module->object))
+			record = manifest_find(module->object->bytes);
+	if (!record)
+		return;
+	vec_each (word, &record->command)
+		if (word[0] != '@' && !str_after(word, "-optf") &&
+		    !str_after(word, "--options-file"))
+			args_add(&words, word);
+	if (!line_parse(&words, SYNTAX_NVCC, &compile))
+		return;
+	vec_each (item, &compile.items) {
+		if (arg_is(&item->arg, "--ptxas-options --device-stack-protector") &&
+		    item->origin == ORIGIN_LINE &&
+		    !line_last(&device->link->invocation->line, item->arg.spec->name)) {
+			explain("%s is repeated from the compile of %s", item->arg.words[0],
+			        record->object);
+			arg_emit(&item->arg, more);
+		}
+	}
+}
+
+/* The line's own options, and those that the objects show it should have had. */
+static bool choose_options(struct whole *whole)
+{
+	struct device_link *device = whole->device;
+	const struct line *line = &device->link->invocation->line;
+	bool asked_lto = line_last(line, "--dlink-time-opt --lto"), any_lto = false;
+	struct args more = { 0 };
+
+	if (has_debug_code(&device->modules) && !line_last(line, "--device-debug") && !asked_lto) {
+		explain("the device link keeps debug information, as the objects have it");
+		args_add(&more, "-G");
+		if (!line_last(line, "--compress-mode --fatbin-options --no-compress"))
+			args_add(&more, "-no-compress");
+	}
+	vec_each (arch, &device->archs)
+		any_lto |= cuda_needs_lto(&device->modules, arch, asked_lto);
+	whole->lto = whole->plain = toolkit_with(device, &more);
+	if (!any_lto || asked_lto || !whole->plain)
+		return whole->plain;
+
+	explain("the device link uses LTO, as some objects have nothing else");
+	more = (struct args){ 0 };
+	args_add(&more, "-dlto");
+	add_recorded_options(device, &more);
+	return (whole->lto = toolkit_with(device, &more));
+}
+
+static bool plan_nvlink(struct whole *whole, const char *arch, struct nvlink_run *run,
+                        struct command *out)
+{
+	const struct device_link *device = whole->device;
+	bool lto = !cuda_arch_is_virtual(arch) &&
+	           cuda_needs_lto(
+			   &device->modules, arch,
+			   line_last(&device->link->invocation->line, "--dlink-time-opt --lto"));
+
+	return nvlink_plan(&whole->inputs, lto ? whole->lto : whole->plain, arch, lto, run, out);
+}
+
+static bool begin(struct device_link *device, struct whole *whole)
+{
+	whole->device = device;
+	return nvlink_inputs_plan(device, &whole->inputs) && choose_options(whole);
+}
+
+bool cuda_find_missing(struct device_link *device, struct args *out)
+{
+	struct whole whole = { 0 };
+	struct nvlink_run run;
+	struct command command;
+	const char *said;
+
+	if (!begin(device, &whole) || !nvlink_inputs_write(&whole.inputs) ||
+	    !plan_nvlink(&whole, device->archs.items[device->archs.len - 1], &run, &command))
+		return false;
+	explain("what LTO code needs cannot be read, so a trial run of nvlink asks");
+
+	const char *key = nvlink_key(&run);
+	struct cache_entry entry;
+
+	key = key ? hash_of(span_of_str(str_format("missing %s", key))) : NULL;
+	if (key && cache_get(key, &entry)) {
+		said = text_of(entry.fields[0]);
+	} else {
+		args_add(&command.argv, "-Xptxas", "-O0");
+		int status = proc_capture(&command, &said);
+
+		if (key && (!status || nvlink_undefined(said).len))
+			cache_put(key, &(struct cache_entry){ { span_of_str(said) } });
+	}
+	*out = nvlink_undefined(said);
+	return true;
+}
+
+/* Compression is the toolkit's to do, as are options that we do not know. */
+static bool needs_fatbinary(const struct toolkit *toolkit)
+{
+	const struct args *options = &toolkit->fatbinary_options;
+	bool off =
+		args_has(options, "-compress=false") || args_has(options, "--compress-mode=none");
+
+	vec_each (option, options)
+		if (!str_among(option, "-compress=false --compress-mode=none") &&
+		    !(off && str_equal(option, "-g")))
+			return true;
+	return false;
+}
+
+static bool look_up(struct step *step)
+{
+	struct arch_link *link = step->data;
+	const struct toolkit *toolkit = link->run.toolkit;
+
+	if (cache_dir() && (link->key = nvlink_key(&link->run)) && link->packed)
+		link->key = hash_of(span_of_str(
+			str_format("%s %s %s", link->key, file_stamp(toolkit->fatbinary),
+		                   args_join(&toolkit->fatbinary_options, " "))));
+	if (!link->key || !cache_get(link->key, &link->result))
+		return nvlink_inputs_write(&link->whole->inputs);
+
+	explain("%s is in the cache", link->run.arch);
+	step->skip = link->cached = true;
+	step->out = text_of(link->result.fields[FIELD_OUT]);
+	step->err = text_of(link->result.fields[FIELD_ERR]);
+	step->then = NULL;
+	return true;
+}
+
+static bool keep_result(struct arch_link *link, const char *path)
+{
+	if (path && !file_map(path, &link->result.fields[FIELD_CODE]))
+		return fail("%s: the device link for %s left no result: %s", path, link->run.arch,
+		            strerror(errno));
+	if (link->key)
+		cache_put(link->key, &link->result);
+	return true;
+}
+
+static bool after_nvlink(struct step *step)
+{
+	struct arch_link *link = step->data;
+	struct span *fields = link->result.fields;
+
+	if (link->cached)
+		return true;
+	fields[FIELD_EXTRA_IDS] = span_of_str(nvlink_extra_ids(&link->run));
+	fields[FIELD_OUT] = span_of_str(nvlink_portable_text(link->run.inputs, step->out));
+	fields[FIELD_ERR] = span_of_str(nvlink_portable_text(link->run.inputs, step->err));
+	return link->packed || keep_result(link, link->run.cubin);
+}
+
+static bool after_fatbinary(struct step *step)
+{
+	struct arch_link *link = step->data;
+
+	return keep_result(link, link->packed);
+}
+
+/* We warn about missing archs ourselves, and only where a kernel is lost. */
+static const char *reviewed(const struct step *step, const struct nvlink_inputs *inputs,
+                            const char *text)
+{
+	struct args lines =
+		str_split(nvlink_named_text(inputs, nvlink_portable_text(inputs, text)), "\n");
+	struct buf kept = { 0 };
+
+	vec_each (line, &lines)
+		if (step->status ||
+		    !(strstr(line, "warning : SM Arch (") || strstr(line, "so doing partial LTO")))
+			buf_format(&kept, "%s\n", line);
+	return buf_text(&kept);
+}
+
+static void review(struct step *step, const struct whole *whole)
+{
+	step->out = reviewed(step, &whole->inputs, step->out);
+	step->err = reviewed(step, &whole->inputs, step->err);
+	if (step->status)
+		whole->device->undefined = nvlink_undefined(step->err);
+	if (step->status &&
+	    (strstr(step->err, "newer than toolkit") || strstr(step->err, "ABI version")))
+		step->err = str_format("%srdcwrap: error: that object is from a newer toolkit than "
+		                       "CUDA %s; name its "
+		                       "toolkit with " SETTINGS_FLAG "nvcc=PATH, or recompile it\n",
+		                       step->err, whole->plain->version);
+}
+
+static void review_nvlink(struct step *step)
+{
+	review(step, ((const struct arch_link *)step->data)->whole);
+}
+
+static void review_nvcc(struct step *step)
+{
+	review(step, step->data);
+}
+
+static bool write_placeholder(struct step *step)
+{
+	struct whole *whole = step->data;
+	struct pieces contents = registration_placeholder(whole->device);
+
+	whole->deferred = true;
+	if (whole->device->modules.len && !whole->device->link->device_only)
+		warn("%s: its device code does not link by itself, so it will work only in a "
+		     "program that "
+		     "rdcwrap links",
+		     whole->device->link->output);
+	return file_write(whole->object, &contents);
+}
+
+static void allow_deferring(struct whole *whole, struct step *step)
+{
+	if (!link_may_defer(whole->device->link))
+		return;
+	step->fallback = step_new("leave the device link to a later one");
+	step->fallback->before = write_placeholder;
+	step->fallback->data = whole;
+}
+
+static uint64_t expected_memory(const struct nvlink_run *run)
+{
+	uint64_t bytes = 0;
+
+	vec_each (module, &run->inputs->modules) {
+		const struct code *code = module_pick(module, run->arch);
+
+		bytes += code ? code->unpacked_size : 0;
+	}
+	return NVLINK_BASE_MEMORY +
+	       bytes * (run->lto ? NVLINK_LTO_MEMORY_FACTOR : NVLINK_MEMORY_FACTOR);
+}
+
+static bool plan_arch(struct whole *whole, const char *arch, struct plan *plan)
+{
+	struct arch_link *link = NEW(struct arch_link);
+	struct step *step = plan_add(plan, str_format("device link for %s", arch));
+
+	link->whole = whole;
+	vec_push(&whole->archs, link);
+	if (!plan_nvlink(whole, arch, &link->run, &step->command))
+		return false;
+	step->parallel = true;
+	step->memory = expected_memory(&link->run);
+	step->before = look_up;
+	step->after = after_nvlink;
+	step->review = review_nvlink;
+	step->data = link;
+	allow_deferring(whole, step);
+
+	const struct toolkit *toolkit = link->run.toolkit;
+
+	if (!link->run.cubin || !needs_fatbinary(toolkit))
+		return true;
+	link->packed = str_format("%s/%s.fatbin", whole->inputs.dir, arch);
+	step = step->then = step_new(str_format("pack %s", arch));
+	args_add(&step->command.argv, toolkit->fatbinary, "-64", "-link");
+	args_append(&step->command.argv, &toolkit->fatbinary_options);
+	args_add(&step->command.argv,
+	         str_format("--image3=kind=elf,sm=%s,file=%s", arch + strlen("sm_"),
+	                    link->run.cubin),
+	         str_format("--create=%s", link->packed));
+	step->after = after_fatbinary;
+	step->data = link;
+	return true;
+}
+
+static const char *add_entries(const struct arch_link *link, struct pieces *entries)
+{
+	struct span code = link->result.fields[FIELD_CODE];
+	struct fatbin packed = { 0 };
+
+	if (!link->run.cubin)
+		return NULL;
+	if (!link->packed)
+		return fatbin_add_cubin(entries, code, link->run.arch,
+		                        args_has(&link->run.toolkit->fatbinary_options, "-g"));
+
+	const char *fault = fatbin_parse(code, &packed);
+
+	vec_each (entry, &packed.entries)
+		pieces_add(entries, entry.bytes);
+	return fault;
+}
+
+static bool write_object(struct step *step)
+{
+	const struct whole *whole = step->data;
+	struct pieces entries = { 0 };
+	struct args extra_ids = { 0 };
+
+	if (whole->deferred)
+		return true;
+	vec_each (link, &whole->archs) {
+		struct args ids = str_split(text_of(link->result.fields[FIELD_EXTRA_IDS]), "\n");
+		const char *fault = add_entries(link, &entries);
+
+		if (fault)
+			return fail("%s: its result for %s is damaged: %s",
+			            link->run.toolkit->nvlink, link->run.arch, fault);
+		vec_each (id, &ids)
+			args_add_new(&extra_ids, id);
+	}
+	vec_each (module, &whole->device->modules)
+		for (size_t i = 0; module->is_runtime && i < extra_ids.len; i++)
+			if (str_equal(extra_ids.items[i], module->id))
+				extra_ids.items[i] = extra_ids.items[--extra_ids.len];
+
+	struct pieces fatbin = fatbin_build(&entries);
+	struct pieces object = registration_object(whole->device, &fatbin, &extra_ids);
+
+	return file_write(whole->object, &object);
+}
+
+static bool write_inputs(struct step *step)
+{
+	return nvlink_inputs_write(&((struct whole *)step->data)->inputs);
+}
+
+/* For a toolkit or processor whose formats we have not checked. */
+static void plan_nvcc(struct whole *whole, struct plan *plan)
+{
+	const struct toolkit *toolkit = whole->lto;
+	struct step *step = plan_action(plan, "device link by nvcc", write_inputs, whole);
+	struct args *argv = &step->command.argv;
+
+	explain("CUDA %s, or this processor, is not known to rdcwrap, so nvcc does the device link",
+	        toolkit->version);
+	args_add(argv, toolkit->nvcc, "-dlink");
+	args_append(argv, &toolkit->options);
+	vec_each (arch, &whole->device->archs)
+		args_add(argv, "-gencode", cuda_gencode(arch));
+	if (settings.pic != PIC_OFF)
+		args_add(argv, "-Xcompiler", "-fPIC");
+	args_add(argv, "-Xcompiler", "-fno-lto");
+	args_append(argv, &whole->inputs.paths);
+	args_add(argv, "-o", whole->object);
+	args_add(&step->command.env, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS=");
+	step->command.response = RESPONSE_OPTIONS_FILE;
+	step->review = review_nvcc;
+	allow_deferring(whole, step);
+}
+
+bool cuda_plan_device_link(struct device_link *device, struct plan *plan)
+{
+	struct whole *whole = NEW(struct whole);
+
+	whole->device = device;
+	whole->object =
+		device->link->device_only ? device->link->output : temp_path("device-link.o");
+	args_add(&device->objects, whole->object);
+	if (!device->modules.len)
+		return plan_action(plan, "write an empty object, as there is nothing to link",
+		                   write_placeholder, whole);
+	if (!whole->object || !begin(device, whole))
+		return false;
+
+	device->compiler = whole->plain->nvcc;
+	if (!whole->plain->known) {
+		plan_nvcc(whole, plan);
+		return true;
+	}
+	vec_each (arch, &device->archs)
+		if (!plan_arch(whole, arch, plan))
+			return false;
+	plan_action(plan, str_format("write the image and its registration to %s", whole->object),
+	            write_object, whole);
+	return true;
+}

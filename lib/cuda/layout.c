@@ -1,0 +1,123 @@
+#include "cuda/layout.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <fnmatch.h>
+
+#if defined(__aarch64__)
+#define TARGET "targets/sbsa-linux"
+#define MULTIARCH "aarch64-linux-gnu"
+#else
+#define TARGET "targets/x86_64-linux"
+#define MULTIARCH "x86_64-linux-gnu"
+#endif
+
+#define DEBIAN_ROOT "/usr/lib/nvidia-cuda-toolkit"
+
+/* The nvcc that a wrapper script runs. */
+static const char *behind_script(const char *path)
+{
+	struct span bytes;
+
+	if (!file_map(path, &bytes) || !span_starts(bytes, "#!") || bytes.size > 65536)
+		return NULL;
+
+	struct args words = str_split(str_copy(bytes.data, bytes.size), " \t\r\n\"'=");
+
+	vec_each (word, &words)
+		if (word[0] == '/' && str_ends(word, "/nvcc") && path_is_program(word))
+			return path_real(word);
+	return NULL;
+}
+
+const char *layout_root(const char *nvcc)
+{
+	const char *real = path_real(nvcc), *behind;
+
+	if (!real)
+		real = nvcc;
+	if (!path_exists(str_format("%s.profile", real)) && (behind = behind_script(real)))
+		real = behind;
+	return path_dir(path_dir(real));
+}
+
+const char *layout_nvcc_beside(const char *library)
+{
+	const char *dir = path_dir(path_absolute(library));
+
+	/* lib64 and targets/TRIPLE/lib are one and three folders down. */
+	for (int up = 0; up < 3; up++) {
+		dir = path_dir(dir);
+		if (path_is_program(path_join(dir, "bin/nvlink")) &&
+		    path_is_program(path_join(dir, "bin/nvcc")))
+			return path_join(dir, "bin/nvcc");
+	}
+	return NULL;
+}
+
+static void add_if_there(struct args *dirs, const char *dir)
+{
+	if (path_is_dir(dir))
+		args_add(dirs, dir);
+}
+
+struct args layout_library_dirs(const char *root)
+{
+	static const char *const places[] = {
+		TARGET "/lib",
+		"lib64",
+		"lib",
+		"extras/CUPTI/lib64",
+		"extras/CUPTI/lib",
+		"nvvm/lib64",
+		TARGET "/lib/stubs",
+		"lib64/stubs",
+		"lib/stubs",
+	};
+	struct args dirs = { 0 }, wheels = { 0 };
+
+	for (size_t i = 0; i < COUNT(places); i++)
+		add_if_there(&dirs, path_join(root, places[i]));
+
+	/* Up to CUDA 12, each wheel has a folder of its own under nvidia/. */
+	if (str_equal(path_base(path_dir(root)), "nvidia"))
+		wheels = path_list(path_dir(root));
+	vec_each (wheel, &wheels)
+		add_if_there(&dirs, str_format("%s/%s/lib", path_dir(root), wheel));
+	if (str_ends(root, DEBIAN_ROOT))
+		add_if_there(&dirs, path_join(path_dir(root), MULTIARCH));
+	return dirs;
+}
+
+const char *layout_find_library(const char *root, const char *pattern)
+{
+	struct args dirs = layout_library_dirs(root);
+
+	vec_each (dir, &dirs) {
+		struct args names = { 0 };
+
+		if (strchr(pattern, '*'))
+			names = path_list(dir);
+		else
+			args_add(&names, pattern);
+		vec_each (name, &names)
+			if (!fnmatch(pattern, name, 0) && path_is_file(path_join(dir, name)))
+				return path_join(dir, name);
+	}
+	return NULL;
+}
+
+const char *layout_cupti_headers(const char *root)
+{
+	static const char *const searched[] = { "include/cupti.h", TARGET "/include/cupti.h" };
+	static const char *const apart[] = { "extras/CUPTI/include", "../cuda_cupti/include" };
+
+	for (size_t i = 0; i < COUNT(searched); i++)
+		if (path_exists(path_join(root, searched[i])))
+			return NULL;
+	for (size_t i = 0; i < COUNT(apart); i++)
+		if (path_exists(str_format("%s/%s/cupti.h", root, apart[i])))
+			return path_real(path_join(root, apart[i]));
+	return NULL;
+}

@@ -1,0 +1,19 @@
+/* Where a toolkit keeps its pieces: runfile, targets/, conda, wheels and Debian all differ. */
+#pragma once
+
+#include "base/str.h"
+
+/* The folder above the real nvcc's, looking through links and wrapper scripts. */
+const char *layout_root(const char *nvcc);
+
+/* The nvcc of the toolkit that has this library, or NULL. */
+const char *layout_nvcc_beside(const char *library);
+
+/* The folders with its libraries, as far as they exist. */
+struct args layout_library_dirs(const char *root);
+
+/* The first file there that `pattern` matches, or NULL. */
+const char *layout_find_library(const char *root, const char *pattern);
+
+/* The folder with cupti.h, if it is not one that nvcc searches; else NULL. */
+const char *layout_cupti_headers(const char *root);

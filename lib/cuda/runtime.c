@@ -1,0 +1,129 @@
+#include "cuda/runtime.h"
+
+#include "base/diag.h"
+#include "base/path.h"
+#include "cuda/cuda.h"
+#include "cuda/layout.h"
+#include "cuda/toolkit.h"
+#include "link/libraries.h"
+#include "link/vendor.h"
+#include "state/settings.h"
+
+#define STATIC_RUNTIME "libcudart_static.a"
+#define SHARED_RUNTIME "libcudart.so"
+
+/* By name, or else by content: a test's stand-in, or an archive that the runtime was merged into.
+ */
+static const struct file *runtime_on_line(struct link *link)
+{
+	const struct file *named = inputs_file_named(&link->inputs, "libcudart");
+
+	if (named)
+		return named;
+	vec_each (object, &link->inputs.objects)
+		if (!object->images.len && !object->modules.len &&
+		    object_has_symbol(object, "__cudaRegisterFatBinaryEnd", true))
+			return object->file;
+	return NULL;
+}
+
+/* If a library on the line uses the shared runtime, that is the user's choice. */
+static bool add_shared_runtime(struct link *link, const char *root)
+{
+	vec_each (library, &link->libraries) {
+		struct args needed = elf_dynamic_strings(&library->elf, DT_NEEDED);
+
+		vec_each (name, &needed) {
+			const char *path = str_after(name, SHARED_RUNTIME) && root
+			                           ? layout_find_library(root, name)
+			                           : NULL;
+
+			vec_each (other, &link->libraries)
+				if (str_after(name, SHARED_RUNTIME) &&
+				    str_equal(library_name(other), name))
+					path = other->path;
+			if (!path)
+				continue;
+			link_add_library(link, path);
+
+			/* The output now needs it first, so it has to find it as the library did.
+			 */
+			if (elf_dynamic_strings(&library->elf, DT_RUNPATH).len ||
+			    elf_dynamic_strings(&library->elf, DT_RPATH).len)
+				add_linker_word(
+					&link->host.back,
+					str_format("-rpath=%s", path_dir(path_absolute(path))));
+			return true;
+		}
+	}
+	return false;
+}
+
+static void add_static_runtime(struct link *link, const char *path)
+{
+	const struct vendor_library *vendor = vendor_find(path);
+
+	link_add_library(link, path);
+	for (size_t i = 0; vendor && i < vendor->needs.len; i++)
+		link_add_library(link, str_format("-l%s", vendor->needs.items[i]));
+}
+
+static bool has_vendor_library(const struct link *link)
+{
+	vec_each (file, &link->inputs.files)
+		if (file->vendor && !file->vendor->is_runtime)
+			return true;
+	return false;
+}
+
+/* A sealed device link that holds cudadevrt's device code refers to its host side. */
+static bool wants_device_runtime(const struct device_link *device)
+{
+	vec_each (object, &device->link->inputs.objects)
+		vec_each (earlier, &object->links)
+			if (earlier->uses_runtime && !object_is_shared(object) &&
+			    (earlier->kept || !object->removed))
+				return true;
+	return device->modules.len && settings.dry_run;
+}
+
+bool cuda_add_runtime(struct device_link *device)
+{
+	struct link *link = device->link;
+	const struct arg *choice = line_last(&link->invocation->line, "--cudart");
+	bool changed = host_line_is_changed(&link->host);
+
+	if (link->nvcc_style && !changed)
+		return true;
+	if (!has_vendor_library(link) && !link_has_device_code(link, &cuda_backend))
+		return true;
+
+	const char *nvcc = toolkit_find_nvcc(device), *root = nvcc ? layout_root(nvcc) : NULL,
+		   *path;
+	const struct file *runtime = runtime_on_line(link);
+
+	if (root && wants_device_runtime(device) &&
+	    !inputs_file_named(&link->inputs, "libcudadevrt") &&
+	    (path = layout_find_library(root, "libcudadevrt.a")))
+		link_add_library(link, path);
+
+	if (runtime) {
+		/* What we added comes after it, and may be the first to need it. */
+		if (host_line_is_changed(&link->host) &&
+		    (runtime->kind == FILE_ARCHIVE && runtime->vendor) &&
+		    !runtime->objects.items[0]->eager)
+			add_static_runtime(link, runtime->path);
+	} else if (choice && str_equal(choice->value, "none")) {
+		explain("no CUDA runtime is added, as -cudart none asks");
+	} else if (choice && str_equal(choice->value, "shared") && root &&
+	           (path = layout_find_library(root, SHARED_RUNTIME "*"))) {
+		link_add_library(link, path);
+	} else if (link->inputs.static_only || !add_shared_runtime(link, root)) {
+		if (root && (path = layout_find_library(root, STATIC_RUNTIME)))
+			add_static_runtime(link, path);
+		else
+			explain("no toolkit was found, so no CUDA runtime is added");
+	}
+	link_add_cxx_runtime(link);
+	return true;
+}

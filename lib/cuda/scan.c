@@ -1,0 +1,325 @@
+#include "cuda/scan.h"
+
+#include "base/hash.h"
+#include "cuda/cuda.h"
+#include "cuda/record.h"
+#include "cuda/symbols.h"
+#include "runtime/registration.h"
+
+struct images {
+	struct image *items;
+	size_t len, cap;
+};
+
+bool cuda_is_runtime_id(const char *id)
+{
+	return strstr(id, "_cuda_device_runtime_");
+}
+
+static struct codes codes_of(const struct fatbin *fatbin)
+{
+	struct codes codes = { 0 };
+
+	for (size_t i = 0; i < fatbin->entries.len; i++) {
+		const struct fatbin_entry *entry = &fatbin->entries.items[i];
+		const struct fatbin_entry_header *header = &entry->header;
+
+		if (header->kind != FATBIN_CUBIN && header->kind != FATBIN_PTX &&
+		    header->kind != FATBIN_LTO)
+			continue;
+
+		struct code *code = NEW(struct code);
+
+		*code = (struct code){
+			.arch = fatbin_entry_arch(entry),
+			.kind = header->kind == FATBIN_CUBIN ? CODE_MACHINE
+			        : header->kind == FATBIN_PTX ? CODE_PTX
+			                                     : CODE_LTO,
+			.bytes = entry->bytes,
+			.unpacked_size =
+				header->packed_size ? header->unpacked_size : header->payload_size,
+			.debug = header->flags & FATBIN_DEBUG,
+			.detail = entry,
+		};
+		vec_push(&codes, code);
+	}
+	return codes;
+}
+
+/* `ld -r` and the final link both put fat binaries end to end. */
+static const char *read_fatbins(const struct elf *elf, const char *name, struct images *out)
+{
+	for (size_t i = 1; i < elf->section_count; i++) {
+		struct elf_section section = elf_section(elf, i);
+		struct span rest = str_equal(section.name, name) ? section.data : span_of(NULL, 0);
+		struct fatbin fatbin;
+
+		for (; (rest = fatbin_skip_padding(rest)).size;
+		     rest = span_after(rest, fatbin.bytes.size)) {
+			const char *fault = fatbin_parse(rest, &fatbin);
+
+			if (fault)
+				return fault;
+			vec_push(out,
+			         (struct image){ &cuda_backend, fatbin.bytes, codes_of(&fatbin) });
+		}
+	}
+	return NULL;
+}
+
+static const char *read_ids(const struct elf *elf, struct args *own, struct args *linked)
+{
+	struct elf_section section = { 0 };
+
+	elf_find(elf, CUDA_ID_SECTION, &section);
+	for (struct span rest = section.data; (rest = fatbin_skip_padding(rest)).size;) {
+		const char *id = span_string(rest, 0);
+
+		if (!id)
+			return "a module's id is cut short";
+		if (str_after(id, CUDA_LINKED))
+			args_add(linked, str_after(id, CUDA_LINKED));
+		else
+			args_add(own, id);
+		rest = span_after(rest, strlen(id) + 1);
+	}
+	return NULL;
+}
+
+/* A module can be taken over if its call to register goes through a dynamic relocation. */
+static void find_interposable(struct object *library)
+{
+	const struct elf *elf = &library->elf;
+	struct elf_symbols table = elf_link_symbols(elf);
+	struct map called = { 0 };
+	uint64_t flags = 0;
+	Elf64_Rela rela;
+
+	elf_dynamic_value(elf, DT_FLAGS, &flags);
+	if ((flags & DF_SYMBOLIC) || elf_dynamic_value(elf, DT_SYMBOLIC, &flags))
+		return;
+	for (size_t i = 1; i < elf->section_count; i++) {
+		struct elf_section section = elf_section(elf, i);
+
+		for (size_t j = 0;
+		     (section.header.sh_flags & SHF_ALLOC) && elf_relocation(&section, j, &rela);
+		     j++) {
+			struct elf_symbol symbol = elf_symbol(&table, ELF64_R_SYM(rela.r_info));
+			const char *id = str_after(symbol.name, CUDA_ENTRY);
+
+			if (id && ELF64_ST_VISIBILITY(symbol.other) == STV_DEFAULT)
+				map_add(&called, id, id);
+		}
+	}
+	vec_each (module, &library->modules)
+		module->interposable = module->bytes.size && map_get(&called, module->id);
+}
+
+static bool is_prelinked(const struct module *module)
+{
+	const char *id = module->id;
+
+	return !str_after(id, "__nv_") &&
+	       !(*id && strspn(id + 1, "0123456789abcdef") == 8 && id[9] == '_');
+}
+
+/* Whether the object's other modules define all that this one does. */
+static bool is_redundant(const struct object *object, const struct module *prelinked)
+{
+	struct device_symbols merged = { 0 }, others = { 0 };
+
+	vec_each (module, &object->modules)
+		if (module->codes.len)
+			cuda_read_symbols(module, module->codes.items[0],
+			                  module == prelinked ? &merged : &others);
+	vec_each (name, &merged.strong)
+		if (!args_has(&others.strong, name))
+			return false;
+	return true;
+}
+
+/*
+ * `nvcc -r` adds a module that merges the others, for its own archs alone. All of them register,
+ * but only one set can be linked: the originals, unless the merged one also has archive members.
+ */
+static void hide_prelinked(struct object *object)
+{
+	if (object->modules.len < 2 ||
+	    !object_has_symbol(object, "__nv__fatDeviceText_dummy", true))
+		return;
+	vec_each (prelinked, &object->modules) {
+		if (!is_prelinked(prelinked))
+			continue;
+
+		bool redundant = is_redundant(object, prelinked);
+
+		vec_each (module, &object->modules)
+			if (redundant ? module == prelinked : !is_prelinked(module))
+				module->codes.len = 0;
+	}
+}
+
+/* Linkers keep input order in both sections, so the ids and the fat binaries pair up. */
+static const char *read_modules(struct object *object, const struct args *ids)
+{
+	struct images fatbins = { 0 };
+	const char *fault = read_fatbins(&object->elf, CUDA_MODULE_SECTION, &fatbins);
+
+	if (fault)
+		return fault;
+	if (fatbins.len && fatbins.len != ids->len && !object_is_shared(object))
+		return str_format("it has %zu CUDA modules but %zu module ids", fatbins.len,
+		                  ids->len);
+
+	for (size_t i = 0; i < ids->len; i++) {
+		struct module *module = NEW(struct module);
+
+		*module = (struct module){ &cuda_backend, object, ids->items[i],
+			                   str_format(CUDA_ANCHOR "%s", ids->items[i]),
+			                   .is_runtime = cuda_is_runtime_id(ids->items[i]) };
+		if (fatbins.len == ids->len && fatbins.items[i].codes.len) {
+			module->bytes = fatbins.items[i].bytes;
+			module->codes = fatbins.items[i].codes;
+		}
+		vec_push(&object->modules, module);
+	}
+	hide_prelinked(object);
+	if (object_is_shared(object) && ids->len)
+		find_interposable(object);
+	return NULL;
+}
+
+/* What the pointer at `offset` in the wrappers' section points to. */
+static const unsigned char *pointee(const struct elf *elf, const struct elf_section *wrappers,
+                                    uint64_t offset)
+{
+	bool linked = elf->header.e_type != ET_REL;
+	struct elf_symbols table = elf_symbols(elf, SHT_SYMTAB);
+	uint64_t address = 0;
+	Elf64_Rela rela;
+
+	span_read(wrappers->data, offset, &address, sizeof(address));
+	for (size_t i = 1; i < elf->section_count && !address; i++) {
+		struct elf_section section = elf_section(elf, i);
+
+		if (linked ? !(section.header.sh_flags & SHF_ALLOC)
+		           : section.header.sh_info != wrappers->index)
+			continue;
+		for (size_t j = 0; elf_relocation(&section, j, &rela); j++) {
+			if (rela.r_offset != (linked ? wrappers->header.sh_addr : 0) + offset)
+				continue;
+
+			struct elf_symbol symbol = elf_symbol(&table, ELF64_R_SYM(rela.r_info));
+
+			address = (uint64_t)rela.r_addend;
+			if (!linked)
+				return span_after(elf_section(elf, symbol.section).data,
+				                  symbol.value + address)
+				        .data;
+		}
+	}
+	return linked ? elf_at_address(elf, address).data : NULL;
+}
+
+static struct earlier_link *add_link(struct object *object)
+{
+	struct earlier_link *earlier = NEW(struct earlier_link);
+
+	*earlier = (struct earlier_link){ &cuda_backend, object };
+	vec_push(&object->links, earlier);
+	return earlier;
+}
+
+/* A linked image differs from a whole-program one only in its wrapper's version. */
+static void sort_images(struct object *object, struct images *images)
+{
+	struct elf_section wrappers = { 0 };
+	struct fatbin_wrapper wrapper;
+
+	elf_find(&object->elf, CUDA_WRAPPER_SECTION, &wrappers);
+	for (uint64_t at = 0; span_read(wrappers.data, at, &wrapper, sizeof(wrapper)); at += 8) {
+		if (wrapper.magic != FATBIN_WRAPPER_MAGIC || wrapper.version != 2)
+			continue;
+
+		const unsigned char *start = pointee(&object->elf, &wrappers,
+		                                     at + offsetof(struct fatbin_wrapper, fatbin));
+		struct earlier_link *earlier = add_link(object);
+
+		for (size_t i = 0; i < images->len; i++) {
+			if (start && images->items[i].bytes.data == start) {
+				earlier->image = images->items[i];
+				images->items[i].backend = NULL;
+			}
+		}
+	}
+	vec_each (image, images)
+		if (image.backend)
+			vec_push(&object->images, image);
+}
+
+/* Where one file has several device links, nothing tells whose ids are whose. The first gets all.
+ */
+static const char *describe_links(struct object *object, const struct args *linked_ids)
+{
+	struct elf_section record;
+	bool recorded = elf_find(&object->elf, RECORD_SECTION, &record);
+
+	if (!object->links.len && !linked_ids->len && !recorded)
+		return NULL;
+
+	struct earlier_link *first = object->links.len ? object->links.items[0] : add_link(object);
+
+	vec_each (id, linked_ids) {
+		if (cuda_is_runtime_id(id))
+			first->uses_runtime = true;
+		else
+			args_add(&first->ids, id);
+	}
+	return recorded && object->links.len == 1 ? record_read(record.data, first) : NULL;
+}
+
+const char *cuda_scan(struct object *object, bool with_images)
+{
+	const struct elf *elf = &object->elf;
+	struct args ids = { 0 }, linked_ids = { 0 };
+	struct images images = { 0 };
+	const char *fault;
+
+	if (object->format != OBJECT_ELF ||
+	    !(elf_mentions(elf, "nv_") || elf_mentions(elf, RECORD_SECTION)))
+		return NULL;
+	if ((fault = read_ids(elf, &ids, &linked_ids)) || (fault = read_modules(object, &ids)))
+		return fault;
+	if (with_images) {
+		fault = read_fatbins(elf, CUDA_IMAGE_SECTION, &images);
+		if (fault && !object->file->vendor)
+			return fault;
+		sort_images(object, &images);
+	}
+	return describe_links(object, &linked_ids);
+}
+
+struct host_info cuda_host_info(const struct module *module)
+{
+	const struct elf *elf = &module->object->elf;
+	struct host_info info = { 0 };
+
+	for (size_t i = 1; i < elf->section_count && info.count < COUNT(info.sections); i++) {
+		struct elf_section section = elf_section(elf, i);
+
+		if (str_after(section.name, ".nvHR") && str_among(section.name, CUDA_HOST_INFO))
+			info.sections[info.count++] = section;
+	}
+	return info;
+}
+
+const char *cuda_hash(const struct module *module)
+{
+	struct host_info info = cuda_host_info(module);
+	struct hash hash = { 0 };
+
+	hash_bytes(&hash, module->bytes);
+	for (size_t i = 0; i < info.count; i++)
+		hash_bytes(&hash, info.sections[i].data);
+	return hash_finish(&hash);
+}

@@ -1,0 +1,25 @@
+/* Finds CUDA's modules, images and device links in objects, libraries and programs. */
+#pragma once
+
+#include "binary/fatbin.h"
+#include "link/object.h"
+
+/* Each code's `detail` is its struct fatbin_entry. */
+const char *cuda_scan(struct object *object, bool with_images);
+
+/* Whether the id is that of cudadevrt's module. */
+bool cuda_is_runtime_id(const char *id);
+
+/*
+ * The sections in which the compiler lists the kernels and variables that host code uses. nvlink
+ * drops the others, so these are input to a device link as much as the code is.
+ */
+#define CUDA_HOST_INFO ".nvHRKI .nvHRKE .nvHRDI .nvHRDE .nvHRCI .nvHRCE"
+
+struct host_info {
+	struct elf_section sections[6];
+	size_t count;
+};
+
+struct host_info cuda_host_info(const struct module *module);
+const char *cuda_hash(const struct module *module);

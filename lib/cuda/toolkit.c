@@ -1,0 +1,321 @@
+#include "cuda/toolkit.h"
+
+#include "base/diag.h"
+#include "base/path.h"
+#include "base/words.h"
+#include "binary/processor.h"
+#include "cuda/cuda.h"
+#include "cuda/layout.h"
+#include "state/cache.h"
+#include "state/manifest.h"
+#include "state/settings.h"
+#include "state/tools.h"
+
+#include <stdlib.h>
+
+/* The versions whose device links the tests hold equal to nvcc's. */
+#define OLDEST_KNOWN "12.9"
+#define NEWEST_KNOWN "13.2"
+
+static const char *nvcc_under(const char *root)
+{
+	return root && *root ? tool_find(path_join(root, "bin/nvcc")) : NULL;
+}
+
+/* What the user said outright, which no discovery overrules. */
+static const char *named_nvcc(const struct invocation *invocation)
+{
+	const struct arg *cuda_path = line_last(&invocation->line, "--cuda-path");
+
+	if (invocation->family == FAMILY_NVCC && invocation->driver)
+		return invocation->driver;
+	if (settings.nvcc)
+		return tool_find(settings.nvcc);
+	return cuda_path ? nvcc_under(cuda_path->value) : NULL;
+}
+
+const char *cuda_find_nvcc(const struct invocation *invocation)
+{
+	const char *nvcc = named_nvcc(invocation);
+
+	if (nvcc || settings.nvcc || (nvcc = tool_find("nvcc")) ||
+	    (nvcc = nvcc_under(getenv("CUDA_HOME"))) || (nvcc = nvcc_under(getenv("CUDA_PATH"))))
+		return nvcc;
+	return nvcc_under("/usr/local/cuda");
+}
+
+const char *cuda_require_nvcc(const struct invocation *invocation)
+{
+	const char *nvcc = cuda_find_nvcc(invocation);
+
+	return nvcc ? nvcc : tool_require(settings.nvcc ? settings.nvcc : "nvcc", "nvcc");
+}
+
+struct args cuda_library_dirs(const struct invocation *invocation)
+{
+	const char *nvcc = cuda_find_nvcc(invocation);
+
+	return nvcc ? layout_library_dirs(layout_root(nvcc)) : (struct args){ 0 };
+}
+
+/* The compiler on record for the first input that has one. */
+static const char *recorded_nvcc(const struct device_link *device)
+{
+	struct map seen = { 0 };
+
+	vec_each (module, &device->all) {
+		const struct object *object = module->object;
+
+		if (object_is_shared(object) || object->file->vendor ||
+		    !map_add(&seen, object->file->path, object))
+			continue;
+
+		const struct object_record *record = manifest_find(object->bytes);
+
+		if (record && str_equal(record->backend, cuda_backend.name) &&
+		    tool_find(record->compiler))
+			return record->compiler;
+	}
+	return NULL;
+}
+
+const char *toolkit_find_nvcc(const struct device_link *device)
+{
+	const struct link *link = device->link;
+	const struct file *runtime = inputs_file_named(&link->inputs, "libcudart");
+	const char *nvcc;
+
+	if (link->nvcc_style || settings.nvcc || named_nvcc(link->invocation))
+		return cuda_find_nvcc(link->invocation);
+	if ((nvcc = recorded_nvcc(device)) ||
+	    (runtime && (nvcc = layout_nvcc_beside(runtime->path)) && !tool_is_rdcwrap(nvcc)))
+		return nvcc;
+	return cuda_find_nvcc(link->invocation);
+}
+
+/* nvcc starts in milliseconds, so its answers are kept only where there is a cache already. */
+static int ask(const char *nvcc, const struct args *options, const char **answer)
+{
+	static const char *const variables[] = { "PATH", "NVCC_CCBIN", "LIBRARIES", "NVLINK_FLAGS",
+		                                 "LD_LIBRARY_PATH" };
+	const char *root = layout_root(nvcc);
+	struct command command = { .response = RESPONSE_OPTIONS_FILE };
+	struct hash context = { 0 };
+
+	args_add(&command.argv, nvcc);
+	args_append(&command.argv, options);
+	args_add(&command.env, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS=");
+	if (!cache_dir() || !path_is_dir(cache_dir()) || strstr(args_join(options, " "), "native"))
+		return proc_capture(&command, answer);
+
+	for (size_t i = 0; i < COUNT(variables); i++)
+		hash_str(&context, getenv(variables[i]));
+	hash_str(&context, file_stamp(path_join(root, "bin/nvcc")));
+	hash_str(&context, file_stamp(path_join(root, "bin/nvcc.profile")));
+	return cache_ask(&command, &context, answer);
+}
+
+bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_run *out)
+{
+	struct args words = { 0 }, said = { 0 };
+	const char *answer;
+
+	*out = (struct dry_run){ 0 };
+	args_add(&words, "-dryrun");
+	args_append(&words, options);
+	args_add(&words, PROBE_INPUT);
+
+	int status = ask(nvcc, &words, &answer);
+	struct args lines = str_split(answer, "\n");
+
+	vec_each (line, &lines) {
+		const char *text = str_after(line, "#$ ");
+		size_t name = text ? strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") : 0;
+		struct args command = { 0 };
+
+		if (!text)
+			args_add(&said, line);
+		else if (name && text[name] == '=')
+			*map_slot(&out->variables, str_copy(text, name)) =
+				(void *)(text + name + 1);
+		else if (words_split(text, QUOTING_SHELL, &command) && command.len)
+			vec_push(&out->commands, command);
+	}
+	if (!status && out->commands.len)
+		return true;
+	return fail("%s does not take this link's options:\n%s", nvcc, args_join(&said, "\n"));
+}
+
+const char *toolkit_program(const struct dry_run *run, const char *name)
+{
+	const char *search = map_get(&run->variables, "PATH"), *path;
+	struct args dirs = str_split(search && !strchr(name, '/') ? search : "", ":");
+
+	vec_each (dir, &dirs)
+		if ((path = tool_find(path_join(dir, name))))
+			return path;
+	return path_find_program(name);
+}
+
+struct args toolkit_link_options(const struct invocation *invocation, bool for_host)
+{
+	const struct line *line = &invocation->line;
+	struct args options = { 0 };
+
+	vec_each (item, &line->items) {
+		const struct arg *arg = &item->arg;
+
+		if (line->syntax == SYNTAX_NVCC ? arg->dialect > DIALECT_NVCC
+		                                : arg->dialect != DIALECT_NVCC)
+			continue;
+		if (!for_host && arg_is(arg, "--cudart"))
+			continue; /* with none, nvcc would not device-link at all */
+		if ((arg->role == ROLE_OTHER || arg->role == ROLE_UNKNOWN) &&
+		    !arg_is(arg, "--options-file --threads --verbose --verbose2 --output-directory "
+		                 "--jobserver"))
+			arg_emit(arg, &options);
+	}
+	if (settings.host_cxx && !line_last(line, "--compiler-bindir"))
+		args_add(&options, "-ccbin", settings.host_cxx);
+	return options;
+}
+
+static struct args library_flags(const struct dry_run *run)
+{
+	const char *text = map_get(&run->variables, "LIBRARIES");
+	struct args flags = { 0 };
+
+	words_split(text ? text : "", QUOTING_SHELL, &flags);
+	return flags;
+}
+
+/* Keeps the options that are the same for every arch and every input. */
+static void read_nvlink(struct toolkit *toolkit, const struct dry_run *run,
+                        const struct args *command)
+{
+	struct args own_dirs = library_flags(run);
+	const char *value;
+
+	toolkit->nvlink = toolkit_program(run, command->items[0]);
+	toolkit->nvlink_options = (struct args){ 0 };
+	for (size_t i = 1; i < command->len; i++) {
+		const char *word = command->items[i];
+
+		if ((value = str_after(word, "--arch=")))
+			args_add(&toolkit->archs, value);
+		else if ((value = str_after(word, "-nvvmpath=")))
+			toolkit->nvvm = value;
+		else if (str_among(word, "-o --host-ccbin"))
+			i++;
+		else if (!str_among(word, PROBE_INPUT " -lcudadevrt -report-arch -dlto") &&
+		         !args_has(&own_dirs, word) &&
+		         !str_after(word, "--register-link-binaries="))
+			args_add(&toolkit->nvlink_options, word);
+	}
+	vec_each (flag, &own_dirs) {
+		const char *path =
+			str_after(flag, "-L") ? path_join(flag + 2, "libcudadevrt.a") : NULL;
+
+		if (path && !toolkit->device_runtime && path_is_file(path))
+			toolkit->device_runtime = path_real(path);
+	}
+}
+
+/* The identification and the compiler's options that it would record are left out. */
+static void read_fatbinary(struct toolkit *toolkit, const struct dry_run *run,
+                           const struct args *command)
+{
+	toolkit->fatbinary = toolkit_program(run, command->items[0]);
+	for (size_t i = 1; i < command->len; i++) {
+		const char *name = str_copy(command->items[i], strcspn(command->items[i], "="));
+
+		if (!str_among(name,
+		               "-64 -link --ident --cmdline --image3 --image --embedded-fatbin"))
+			args_add(&toolkit->fatbinary_options, command->items[i]);
+	}
+}
+
+static const char *macro(const struct args *command, const char *name)
+{
+	vec_each (word, command)
+		if (str_after(word, name))
+			return str_after(word, name);
+	return NULL;
+}
+
+static const struct toolkit *probe(const struct device_link *device, const char *nvcc,
+                                   const struct args *more)
+{
+	struct toolkit *toolkit = NEW(struct toolkit);
+	struct args options = toolkit_link_options(device->link->invocation, false), words = { 0 };
+	const char *path;
+	struct dry_run run;
+
+	*toolkit = (struct toolkit){ nvcc, layout_root(nvcc), "of an unknown version" };
+	if (!tool_find("gcc") && !args_has(&options, "-ccbin") && !getenv("NVCC_CCBIN"))
+		args_add(&options, "-ccbin", device->link->host.driver);
+	args_append(&options, more);
+	args_append(&words, &options);
+	args_add(&words, "-dlink");
+	vec_each (item, &device->link->invocation->line.items)
+		if (item->arg.role == ROLE_ARCH && item->arg.dialect == DIALECT_NVCC)
+			arg_emit(&item->arg, &words);
+	if (!toolkit_dry_run(nvcc, &words, &run))
+		return NULL;
+
+	vec_each (command, &run.commands) {
+		const char *major = macro(&command, "-D__CUDACC_VER_MAJOR__=");
+		const char *minor = macro(&command, "-D__CUDACC_VER_MINOR__=");
+
+		if (str_equal(path_base(command.items[0]), "nvlink"))
+			read_nvlink(toolkit, &run, &command);
+		else if (str_equal(path_base(command.items[0]), "fatbinary"))
+			read_fatbinary(toolkit, &run, &command);
+		else if (major && minor)
+			toolkit->version = str_format("%s.%s", major, minor);
+	}
+	toolkit->options = options;
+	if ((path = map_get(&run.variables, "LD_LIBRARY_PATH")))
+		args_add(&toolkit->env, str_format("LD_LIBRARY_PATH=%s", path));
+	if (!toolkit->device_runtime)
+		toolkit->device_runtime = layout_find_library(toolkit->root, "libcudadevrt.a");
+	toolkit->known = toolkit->nvlink && toolkit->fatbinary &&
+	                 strverscmp(toolkit->version, OLDEST_KNOWN) >= 0 &&
+	                 strverscmp(toolkit->version, NEWEST_KNOWN) <= 0 &&
+	                 device->link->inputs.machine == processor_native();
+	return toolkit;
+}
+
+const struct toolkit *toolkit_of(struct device_link *device)
+{
+	static const struct toolkit *chosen;
+
+	if (chosen)
+		return chosen;
+
+	const char *nvcc = toolkit_find_nvcc(device);
+
+	if (!nvcc && !(nvcc = cuda_require_nvcc(device->link->invocation)))
+		return NULL;
+	if ((chosen = probe(device, nvcc, &(struct args){ 0 })))
+		explain("the toolkit is CUDA %s, at %s", chosen->version, chosen->root);
+	return chosen;
+}
+
+const struct toolkit *toolkit_with(struct device_link *device, const struct args *more)
+{
+	const struct toolkit *plain = toolkit_of(device);
+
+	return plain && more->len ? probe(device, plain->nvcc, more) : plain;
+}
+
+struct args toolkit_known_archs(const struct toolkit *toolkit)
+{
+	static const char *answer;
+	struct args question = { 0 };
+
+	args_add(&question, "--list-gpu-code");
+	if (!answer && ask(toolkit->nvcc, &question, &answer))
+		answer = "";
+	return str_split(answer, " \r\n");
+}

@@ -1,0 +1,47 @@
+/* What the installed nvcc would do, learnt from `nvcc -dryrun` rather than imitated. */
+#pragma once
+
+#include "link/backend.h"
+
+/* Stands for the user's inputs in what we ask nvcc. It need not exist. */
+#define PROBE_INPUT "rdcwrap-input.o"
+
+struct dry_run {
+	struct map variables;
+	VEC(struct args) commands;
+};
+
+/* Reports a failure, with nvcc's own words. */
+bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_run *out);
+
+/* A tool as nvcc's shell would find it, or NULL. */
+const char *toolkit_program(const struct dry_run *run, const char *name);
+
+/* The options of nvcc's that hold for a link, without inputs, libraries, archs or the phase. */
+struct args toolkit_link_options(const struct invocation *invocation, bool for_host);
+
+/* How nvcc would device-link with the line's options. */
+struct toolkit {
+	const char *nvcc, *root, *version;
+	bool known; /* a version whose formats we write, for this processor */
+
+	struct args options; /* for nvcc, without archs */
+	struct args archs;   /* that the line asks for */
+	const char *nvlink, *fatbinary;
+	struct args env;
+	struct args nvlink_options, fatbinary_options;
+	const char *nvvm;           /* with -dlto */
+	const char *device_runtime; /* libcudadevrt.a, or NULL */
+};
+
+/* The toolkit for the link's modules, chosen once. Reports a failure, and gives NULL. */
+const struct toolkit *toolkit_of(struct device_link *device);
+
+/* The same with more options for nvcc, such as -dlto. */
+const struct toolkit *toolkit_with(struct device_link *device, const struct args *more);
+
+/* The nvcc for a link, or NULL. It need not be run to find libraries beside it. */
+const char *toolkit_find_nvcc(const struct device_link *device);
+
+/* Every real arch that it can link, or none if it will not say. */
+struct args toolkit_known_archs(const struct toolkit *toolkit);

@@ -1,0 +1,230 @@
+/*
+ * Registers one linked image with the CUDA runtime. This goes into users' programs: libc only.
+ *
+ * The toolkit's stub waits until every module has called it, and so never registers anything if
+ * one of them calls another image's stub instead. This one registers the image when the first
+ * module calls, and each module as it comes. A module that goes elsewhere is harmless unless it
+ * has variables that the image shares, and then the process stops with the reason.
+ */
+#include "runtime/registration.h"
+
+#include "runtime/checksum.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define HIDDEN __attribute__((visibility("hidden")))
+#define CANNOT_LOAD 127 /* as the dynamic loader exits */
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+void **__cudaRegisterFatBinary(struct fatbin_wrapper *wrapper);
+void __cudaRegisterFatBinaryEnd(void **handle);
+void __cudaUnregisterFatBinary(void **handle);
+
+/* The ids of the modules in this very program or library lie between these. */
+extern const char __start___nv_module_id[] HIDDEN __attribute__((weak));
+extern const char __stop___nv_module_id[] HIDDEN __attribute__((weak));
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+extern struct linked_image rdcwrap_image HIDDEN;
+module_entry rdcwrap_arrive;
+
+static void **handle;
+static uint64_t awaited; /* modules of our own that are yet to call */
+
+#define each_module(module)                                        \
+	for (struct linked_module *module = rdcwrap_image.modules; \
+	     module < rdcwrap_image.modules + rdcwrap_image.module_count; module++)
+
+static const char *own_name(void)
+{
+	Dl_info info;
+
+	return dladdr(&handle, &info) && *info.dli_fname ? info.dli_fname : "the program";
+}
+
+static bool read_at(int fd, uint64_t offset, void *out, size_t size)
+{
+	return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
+}
+
+/* Section headers are not loaded, so they come from the file. */
+static bool find_module_section(int fd, Elf64_Shdr *out)
+{
+	static const char wanted[] = "__nv_relfatbin";
+	char name[sizeof(wanted)];
+	Elf64_Ehdr header;
+	Elf64_Shdr names;
+
+	if (!read_at(fd, 0, &header, sizeof(header)) ||
+	    !read_at(fd, header.e_shoff + header.e_shstrndx * sizeof(names), &names, sizeof(names)))
+		return false;
+	for (size_t i = 0; i < header.e_shnum; i++)
+		if (read_at(fd, header.e_shoff + i * sizeof(*out), out, sizeof(*out)) &&
+		    read_at(fd, names.sh_offset + out->sh_name, name, sizeof(name)) &&
+		    !memcmp(name, wanted, sizeof(name)))
+			return true;
+	return false;
+}
+
+static bool is_loaded(const struct dl_phdr_info *info, uint64_t address, uint64_t size)
+{
+	for (const Elf64_Phdr *p = info->dlpi_phdr; p < info->dlpi_phdr + info->dlpi_phnum; p++)
+		if (p->p_type == PT_LOAD && address >= p->p_vaddr && size <= p->p_memsz &&
+		    address - p->p_vaddr <= p->p_memsz - size)
+			return true;
+	return false;
+}
+
+/* A library that was opened by its path may have any file name, but it keeps its soname. */
+static const char *name_of(const struct dl_phdr_info *info)
+{
+	const char *slash = strrchr(info->dlpi_name, '/');
+	uint64_t strings = 0, soname = 0;
+
+	for (const Elf64_Phdr *p = info->dlpi_phdr; p < info->dlpi_phdr + info->dlpi_phnum; p++) {
+		if (p->p_type != PT_DYNAMIC)
+			continue;
+		for (const Elf64_Dyn *d = (void *)(info->dlpi_addr + p->p_vaddr); d->d_tag; d++) {
+			strings = d->d_tag == DT_STRTAB ? d->d_un.d_ptr : strings;
+			soname = d->d_tag == DT_SONAME ? d->d_un.d_val : soname;
+		}
+	}
+	if (!soname)
+		return slash ? slash + 1 : info->dlpi_name;
+	return (const char *)(strings < info->dlpi_addr ? info->dlpi_addr + strings : strings) +
+	       soname;
+}
+
+static _Noreturn void refuse_stale(const char *library, const char *what)
+{
+	fprintf(stderr,
+	        "rdcwrap: error: %s %s since %s was linked with its device code; relink %s\n",
+	        library, what, own_name(), own_name());
+	_exit(CANNOT_LOAD);
+}
+
+static int check_library(struct dl_phdr_info *info, size_t size, void *data)
+{
+	struct linked_library *library = data;
+	Elf64_Shdr section;
+
+	(void)size;
+	if (strcmp(name_of(info), library->name) != 0)
+		return 0;
+
+	int fd = open(info->dlpi_name, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		refuse_stale(info->dlpi_name, "has been moved, and may have changed,");
+
+	bool found = find_module_section(fd, &section) &&
+	             is_loaded(info, section.sh_addr, section.sh_size);
+
+	close(fd);
+	if (found)
+		library->code = (const char *)(info->dlpi_addr + section.sh_addr);
+	if (!found || checksum(library->code, section.sh_size) != library->checksum)
+		refuse_stale(info->dlpi_name, "has changed");
+	return 1;
+}
+
+static void check_libraries(void)
+{
+	for (uint64_t i = 0; i < rdcwrap_image.library_count; i++) {
+		struct linked_library *library = &rdcwrap_image.libraries[i];
+
+		if (!library->code && !dl_iterate_phdr(check_library, library))
+			refuse_stale(library->name, "has left the process's libraries");
+	}
+}
+
+static void check_single_copy(const struct linked_module *module)
+{
+	if (!(module->flags & MODULE_SHARES_STATE))
+		return;
+	fprintf(stderr,
+	        "rdcwrap: error: the device variables of %s would exist twice: %s uses them, but "
+	        "they "
+	        "are registered with another device link; link the program, or one library that is "
+	        "loaded first, against all of these libraries with rdcwrap\n",
+	        module->file, own_name());
+	_exit(CANNOT_LOAD);
+}
+
+/* False if a later device link has taken over every module, so that this image is not used. */
+static bool is_in_charge(void)
+{
+	each_module (module)
+		if (module->entry == rdcwrap_arrive && !(module->flags & MODULE_IS_RUNTIME))
+			return true;
+	return false;
+}
+
+static void unregister_image(void)
+{
+	__cudaUnregisterFatBinary(handle);
+}
+
+static void register_image(void)
+{
+	const void **fatbin = rdcwrap_image.wrapper->modules;
+
+	check_libraries();
+	each_module (module) {
+		*fatbin++ = module->library ? module->library->code + module->offset
+		                            : module->wrapper->fatbin;
+		if (module->entry != rdcwrap_arrive)
+			check_single_copy(module);
+		else if (!module->library)
+			awaited++;
+	}
+	handle = __cudaRegisterFatBinary(rdcwrap_image.wrapper);
+	atexit(unregister_image);
+}
+
+static int compare_id(const void *id, const void *module)
+{
+	return strcmp(id, ((const struct linked_module *)module)->id);
+}
+
+void rdcwrap_arrive(void (*register_symbols)(void **), const void *wrapper, const char *id,
+                    void (*unused)(void *))
+{
+	struct linked_module *module = bsearch(
+		id, rdcwrap_image.modules, rdcwrap_image.module_count, sizeof(*module), compare_id);
+	bool own = id >= __start___nv_module_id && id < __stop___nv_module_id;
+
+	(void)wrapper;
+	(void)unused;
+	if (!handle && !is_in_charge())
+		return;
+	if (!handle)
+		register_image();
+	if (module)
+		module->arrived = true;
+	register_symbols(handle);
+
+	/* A library's constructors may launch its kernels next, so those cannot wait for ours. */
+	if (!own || !awaited || !--awaited)
+		__cudaRegisterFatBinaryEnd(handle);
+}
+
+/* The libraries that we need have run their constructors: a module that has not come never will. */
+__attribute__((constructor)) static void check_arrivals(void)
+{
+	bool in_use = handle;
+
+	if (!rdcwrap_image.library_count || !is_in_charge())
+		return;
+	check_libraries();
+	each_module (module)
+		in_use |= !module->library && module->entry == rdcwrap_arrive;
+	each_module (module)
+		if (in_use && module->library && !module->arrived)
+			check_single_copy(module);
+}

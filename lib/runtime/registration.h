@@ -1,0 +1,55 @@
+/*
+ * The tables that cuda/registration.c writes and runtime/registration.c reads. Both end up in one
+ * object, so the layout is private to a build of rdcwrap. Every field is 8 bytes.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* What the CUDA runtime is given for a fat binary. */
+struct fatbin_wrapper {
+	uint32_t magic;
+	uint32_t version; /* 2 for the result of a device link */
+	const void *fatbin;
+
+	/* With version 2: the modules' fat binaries, for the driver to link on a GPU that we did
+	 * not. */
+	const void **modules;
+};
+
+/* A module's constructor calls this, under the name __cudaRegisterLinkedBinary<id>. */
+typedef void module_entry(void (*register_symbols)(void **handle), const void *wrapper,
+                          const char *id, void (*unused)(void *));
+
+enum {
+	MODULE_SHARES_STATE = 1, /* a second copy of its variables would give wrong results */
+	MODULE_IS_RUNTIME = 2,   /* cudadevrt, of which each program and library has its own */
+};
+
+struct linked_library {
+	const char *name;
+	uint64_t checksum; /* of its __nv_relfatbin at link time */
+	const char *code;  /* where that section is now */
+};
+
+struct linked_module {
+	const char *id;
+	const char *file;    /* for messages */
+	module_entry *entry; /* where the dynamic loader sends its call, which may not be here */
+	uint64_t flags;
+
+	const struct fatbin_wrapper *wrapper; /* if it is in this program or library */
+	struct linked_library *library;       /* otherwise, with its fat binary's offset there */
+	uint64_t offset;
+
+	uint64_t arrived;
+};
+
+struct linked_image {
+	struct fatbin_wrapper *wrapper;
+	struct linked_module *modules; /* sorted by id */
+	uint64_t module_count;
+	struct linked_library *libraries;
+	uint64_t library_count;
+	const char *record; /* only so that --gc-sections keeps it */
+};

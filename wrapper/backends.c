@@ -1,0 +1,3 @@
+#include "cuda/cuda.h"
+
+const struct backend *const backends[] = { &cuda_backend, NULL };

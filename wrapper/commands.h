@@ -1,0 +1,19 @@
+/* The subcommands. Each returns an exit status. */
+#pragma once
+
+#include "base/str.h"
+
+struct request {
+	struct args operands;
+	bool json;
+};
+
+bool commands_has(const char *name);
+
+/* `words` start with the subcommand's name; none at all asks for help. */
+int commands_run(const struct args *words);
+
+int command_inspect(const struct request *request);
+int command_config(const struct request *request);
+int command_manifest(const struct request *request);
+int command_cache(const struct request *request);

@@ -1,0 +1,231 @@
+#include "compile.h"
+
+#include "base/cleanup.h"
+#include "base/diag.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/words.h"
+#include "link/backend.h"
+#include "state/cache.h"
+#include "state/manifest.h"
+#include "state/settings.h"
+#include "state/state.h"
+
+#include <stdlib.h>
+
+int execute_quietly(struct plan *plan)
+{
+	if (!plan->jobs)
+		plan->jobs = settings.jobs;
+	if (!settings.dry_run)
+		return plan_run(plan);
+	plan_print(plan, stdout);
+	return 0;
+}
+
+int execute(struct plan *plan)
+{
+	int status = execute_quietly(plan);
+
+	if (plan->failed)
+		step_show(plan->failed);
+	return status;
+}
+
+int step_aside(const struct command *command)
+{
+	if (settings.dry_run)
+		return puts(words_show(&command->argv)) < 0;
+	explain("running %s", words_show(&command->argv));
+	cache_close();
+	return proc_replace(command);
+}
+
+/* NULL stands for the host compiler. */
+static const struct backend *backend_for(const struct invocation *invocation,
+                                         const struct item *source)
+{
+	const struct backend *const *backend = backends;
+
+	while (*backend && !(*backend)->compiles(invocation, source))
+		backend++;
+	return *backend;
+}
+
+/* Where we choose the compilers, the host's is spared the GPU compilers' options. */
+static bool host_takes(const struct compile *compile, const struct item *item)
+{
+	if (compile->invocation->family == FAMILY_ANY && item->arg.dialect != DIALECT_GCC &&
+	    item->arg.dialect)
+		return false;
+	return compile_keeps(compile, item);
+}
+
+static bool host_command(struct compile *compile, struct command *out)
+{
+	const struct invocation *invocation = compile->invocation;
+	struct args flags = { 0 };
+	bool whole = true;
+
+	vec_each (source, &compile->sources)
+		if (invocation->family == FAMILY_ANY && item_is_gpu_source(source))
+			return fail("%s: there is no compiler for it; name one with " SETTINGS_FLAG
+			            "hip-compiler=PATH",
+			            source->arg.value);
+
+	*out = compile_command(compile, invocation->driver);
+	vec_each (item, &invocation->line.items) {
+		const struct arg *arg = &item->arg;
+
+		if (!host_takes(compile, item)) {
+			whole = false;
+			continue;
+		}
+		if (item_is_source(item) && line_has_role(&invocation->line, ROLE_LANGUAGE))
+			args_add(&out->argv, "-x",
+			         item->language_option ? item->language_option : "none");
+		if (arg->role != ROLE_LANGUAGE)
+			arg_emit(arg, &out->argv);
+		args_add(&flags, arg->words[0]);
+	}
+	if (invocation->family == FAMILY_ANY &&
+	    line_last(&invocation->line, "--device-c --device-w"))
+		args_add(&out->argv, "-c");
+	if (whole)
+		*out = invocation_command(invocation, invocation->driver);
+
+	struct args mends = compile_mends(compile, &flags);
+
+	args_append(&out->argv, &mends);
+	compile_finish(compile, out);
+	return true;
+}
+
+static struct compile *compile_new(const struct invocation *invocation)
+{
+	struct compile *compile = NEW(struct compile);
+
+	*compile = (struct compile){ invocation, .pic_for_gpu = settings.pic != PIC_OFF,
+		                     .pic_for_host = settings.pic == PIC_ALWAYS };
+	return compile;
+}
+
+static const char *object_path(const struct line *line, const struct item *source)
+{
+	const struct arg *dir = line_last(line, "--output-directory");
+	const char *name =
+		line->output ? line->output : str_format("%s.o", path_stem(source->arg.value));
+
+	return dir && !path_exists(name) ? path_join(dir->value, name) : name;
+}
+
+static void record_object(const struct step *step, const struct item *source, const char *path)
+{
+	const struct file *file = path_is_file(path) ? file_load(path) : NULL;
+	const struct object *object =
+		file && file->kind == FILE_OBJECT ? file->objects.items[0] : NULL;
+	const struct command *command = &step->command;
+	struct object_record record = { path_absolute(path), path_absolute(source->arg.value),
+		                        path_cwd() };
+
+	if (!object || !object->modules.len)
+		return;
+	args_add_array(&record.command, command->argv.items + command->launchers,
+	               command->argv.len - command->launchers);
+	record.backend = object->modules.items[0]->backend->name;
+	record.compiler = path_absolute(record.command.items[0]);
+	record.archs = codes_archs(&object->modules.items[0]->codes);
+	vec_each (module, &object->modules)
+		args_add(&record.modules, module->id);
+	record.hash = hash_of(object->bytes);
+	manifest_add_object(&record);
+}
+
+static bool record_objects(struct step *step)
+{
+	const struct compile *compile = step->data;
+
+	vec_each (source, &compile->sources)
+		record_object(step, source, object_path(&compile->invocation->line, source));
+	return true;
+}
+
+static struct step *plan_compile(struct plan *plan, const struct backend *backend,
+                                 struct compile *compile)
+{
+	struct args names = { 0 };
+
+	vec_each (source, &compile->sources)
+		args_add(&names, source->arg.value);
+
+	struct step *step = plan_add(plan, str_format("compile %s", args_join(&names, " ")));
+
+	step->data = compile;
+	return (backend ? backend->compile_command : host_command)(compile, &step->command) ? step
+	                                                                                    : NULL;
+}
+
+int compile_run(const struct invocation *invocation)
+{
+	const struct line *line = &invocation->line;
+	const struct backend *const *backend = backends;
+	struct plan plan = { 0 };
+
+	/* One command for each compiler; the NULL that ends the back ends is the host's turn. */
+	do {
+		struct compile *compile = compile_new(invocation);
+		bool any_source = false;
+
+		vec_each (item, &line->items) {
+			any_source |= item_is_source(item);
+			if (item_is_source(item) && backend_for(invocation, item) == *backend)
+				vec_push(&compile->sources, item);
+		}
+		if (any_source ? !compile->sources.len : backend_for(invocation, NULL) != *backend)
+			continue;
+
+		struct step *step = plan_compile(&plan, *backend, compile);
+
+		if (!step)
+			return EXIT_FAILURE;
+		if (compile->relocatable && line->phase == PHASE_COMPILE && state_dir())
+			step->after = record_objects;
+	} while (*backend++);
+
+	if (plan.steps.len > 1 && line->output)
+		return !fail("-o names one file, but these sources need different compilers; "
+		             "compile them apart");
+	if (plan.steps.len == 1 && !plan.steps.items[0]->after)
+		return step_aside(&plan.steps.items[0]->command);
+	return execute(&plan);
+}
+
+int compile_for_link(const struct invocation *invocation, struct map *objects)
+{
+	struct plan plan = { 0 };
+
+	vec_each (item, &invocation->line.items) {
+		if (!item_is_source(item) || map_get(objects, item->arg.value))
+			continue;
+
+		struct compile *compile = compile_new(invocation);
+
+		vec_push(&compile->sources, item);
+		compile->object = temp_path(str_format("%s.o", path_stem(item->arg.value)));
+		if (!compile->object ||
+		    !plan_compile(&plan, backend_for(invocation, item), compile))
+			return EXIT_FAILURE;
+		map_add(objects, item->arg.value, compile->object);
+	}
+
+	/* The rest of the plan depends on these objects, so even a dry run makes them if that is
+	 * all it makes. */
+	int status = execute(&plan);
+
+	if (!settings.dry_run || line_has_role(&invocation->line, ROLE_SIDE_OUTPUT))
+		return status;
+	status = plan_run(&plan);
+	if (plan.failed)
+		step_show(plan.failed);
+	return status;
+}

@@ -1,0 +1,149 @@
+#include "host.h"
+
+#include "base/cleanup.h"
+#include "base/diag.h"
+#include "base/path.h"
+#include "cuda/cuda.h"
+#include "link/members.h"
+#include "link/swap.h"
+
+/* Files such as .gcno and .dwo are named after the output, so only the driver can make them. */
+static bool stays_on_line(const struct line *line, const struct item *source,
+                          const struct map *objects)
+{
+	return !map_get(objects, source->arg.value) ||
+	       (!item_is_gpu_source(source) && line_has_role(line, ROLE_SIDE_OUTPUT));
+}
+
+static struct args host_words(const struct invocation *invocation, const struct map *objects)
+{
+	const struct line *line = &invocation->line;
+	struct args words = { 0 };
+	bool compiles = false, had_sources = false;
+
+	vec_each (item, &line->items) {
+		had_sources |= item_is_source(item);
+		compiles |= item_is_source(item) && stays_on_line(line, item, objects);
+	}
+	vec_each (item, &line->items) {
+		const struct arg *arg = &item->arg;
+
+		if (arg->role == ROLE_LANGUAGE ||
+		    (arg->role == ROLE_COMPILE_ONLY && had_sources && !compiles) ||
+		    (invocation->family == FAMILY_ANY && arg->dialect &&
+		     arg->dialect != DIALECT_GCC))
+			continue;
+		if (item_is_source(item) && !stays_on_line(line, item, objects))
+			args_add(&words, map_get(objects, arg->value));
+		else if (item->language_option)
+			args_add(&words, "-x", item->language_option, arg->value, "-x", "none");
+		else
+			arg_emit(arg, &words);
+	}
+	return words;
+}
+
+bool host_begin(struct link *link, const struct map *objects)
+{
+	const struct invocation *invocation = link->invocation;
+	const char *driver = invocation->driver;
+	struct args words = { 0 };
+
+	if (!link->nvcc_style) {
+		words = host_words(invocation, objects);
+	} else {
+		if (!cuda_host_words(invocation, objects, &driver, &words))
+			return false;
+
+		/* For the C++ runtime that the driver adds: a C program is not to gain it. */
+		if (invocation->family == FAMILY_ANY && !line_has_nvcc_option(&invocation->line))
+			args_add(&words, "-Wl,--as-needed");
+		args_add(&words, "-o", link->output);
+	}
+	return host_line_parse(&link->host, driver, &words, objects);
+}
+
+static void restore_names(struct step *step)
+{
+	const struct link *link = step->data;
+
+	step->out = swap_restore_names(&link->inputs, step->out);
+	step->err = swap_restore_names(&link->inputs, step->err);
+}
+
+/* A build system that finds our temporary files among the dependencies would always link again. */
+static bool mend_dependency_file(const struct link *link)
+{
+	const struct arg *option = inputs_option(&link->inputs, "--dependency-file");
+	const char *text = option && temp_in_use() ? file_text(option->value) : NULL;
+	struct buf mended = { 0 };
+
+	if (!text)
+		return true;
+	text = swap_restore_names(&link->inputs, text);
+	for (const char *hit; (hit = strstr(text, temp_dir())); text = hit + strcspn(hit, " \n")) {
+		buf_add(&mended, text, (size_t)(hit - text));
+	}
+	buf_str(&mended, text);
+
+	/* Those that the linker never saw still decide the result. */
+	struct args unseen = { 0 };
+
+	vec_each (file, &link->inputs.files)
+		if (file->swapped && !*file->swapped)
+			args_add(&unseen, str_replace(file->path, " ", "\\ "));
+	if (unseen.len)
+		buf_format(&mended, "\n%s: %s\n", str_replace(link->output, " ", "\\ "),
+		           args_join(&unseen, " "));
+	return file_write_text(option->value, mended.data);
+}
+
+static bool check_output(struct step *step)
+{
+	struct link *link = step->data;
+	const struct file *file = path_is_file(link->output) ? file_load(link->output) : NULL;
+
+	if (!mend_dependency_file(link))
+		return false;
+	if (!file || file->kind != FILE_SHARED)
+		return true;
+	vec_each (device, &link->devices)
+		if (device->backend->verify && device->modules.len &&
+		    !device->backend->verify(device, file->objects.items[0]))
+			return false;
+	return true;
+}
+
+static bool has_copies(const struct link *link)
+{
+	vec_each (file, &link->inputs.files)
+		if (file->swapped && *file->swapped)
+			return true;
+	return false;
+}
+
+void host_plan(struct link *link, struct plan *plan)
+{
+	struct step *step = NULL;
+
+	if (!link->attempts.len)
+		vec_push(&link->attempts, (struct attempt){ "host link" });
+	vec_each (attempt, &link->attempts) {
+		if (step)
+			step = step->fallback = step_new(attempt.title);
+		else
+			step = plan_add(plan, attempt.title);
+		step->command = host_line_command(&link->host);
+		args_append(&step->command.argv, &attempt.options);
+		step->capture = members_any_optional(link);
+		step->review = has_copies(link) ? restore_names : NULL;
+		step->data = link;
+	}
+	if (members_any_optional(link))
+		plan_add(plan,
+		         "if an unneeded archive member breaks a step: link again without it");
+	plan_action(plan, str_format("check that the device link covers all of %s", link->output),
+	            check_output, link);
+	vec_each (finishing, &link->finishing.steps)
+		vec_push(&plan->steps, finishing);
+}
