@@ -101,5 +101,7 @@ int commands_run(const struct args *words)
 		diag_error("usage: rdcwrap %s [--json] %s", subcommand->name, subcommand->operands);
 		return USAGE_ERROR;
 	}
-	return subcommand->run(&request) || (!words->len ? USAGE_ERROR : 0);
+	int status = subcommand->run(&request);
+
+	return words->len ? status : USAGE_ERROR;
 }

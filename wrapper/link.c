@@ -16,6 +16,7 @@
 #include "link/members.h"
 #include "link/reach.h"
 #include "link/swap.h"
+#include "link/vendor.h"
 #include "mend/dependencies.h"
 #include "state/manifest.h"
 #include "state/settings.h"
