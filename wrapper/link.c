@@ -18,6 +18,7 @@
 #include "link/swap.h"
 #include "link/vendor.h"
 #include "mend/dependencies.h"
+#include "split/split.h"
 #include "state/manifest.h"
 #include "state/settings.h"
 #include "state/tools.h"
@@ -180,7 +181,7 @@ static bool mend_host_link(struct link *link)
 	if (invocation->family == FAMILY_ANY && invocation->host == HOST_EITHER &&
 	    !link->nvcc_style && needs_cxx_runtime(link))
 		link_add_cxx_runtime(link);
-	return swap_inputs(&link->inputs, &link->host);
+	return split_apply(link) && swap_inputs(&link->inputs, &link->host);
 }
 
 static void record_links(const struct link *link)

@@ -9,6 +9,7 @@
 #include "cuda/cuda.h"
 #include "cuda/layout.h"
 #include "cuda/scan.h"
+#include "runtime/registration.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -43,9 +44,11 @@ static bool write_module(const struct module *module, const char *path)
 {
 	struct elf_writer writer = elf_writer_new(module->object->elf.header.e_machine, "module");
 	struct host_info info = cuda_host_info(module);
+	const struct fatbin_wrapper wrapper = { FATBIN_WRAPPER_MAGIC, 1 };
 
 	add_section(&writer, CUDA_ID_SECTION, span_of(module->id, strlen(module->id) + 1));
 	add_section(&writer, CUDA_MODULE_SECTION, module->bytes);
+	add_section(&writer, CUDA_WRAPPER_SECTION, span_of(&wrapper, sizeof(wrapper)));
 	for (size_t i = 0; i < info.count; i++)
 		add_section(&writer, info.sections[i].name, info.sections[i].data);
 
@@ -151,11 +154,6 @@ static struct args options_of(const struct nvlink_run *run)
 		args_add(&options, "-report-arch");
 	if (run->lto)
 		args_add(&options, "-dlto");
-
-	/* --gc-sections drops a library's list, and then any of its kernels may be in use. */
-	vec_each (module, &run->inputs->modules)
-		if (object_is_shared(module->object) && !cuda_host_info(module).count)
-			args_add_new(&options, "-ignore-host-info");
 	if (toolkit->device_runtime && (run->lto || !choice || !str_equal(choice->value, "none")))
 		args_add(&options, toolkit->device_runtime);
 	return options;

@@ -91,9 +91,9 @@ bool cuda_add_runtime(struct device_link *device)
 {
 	struct link *link = device->link;
 	const struct arg *choice = line_last(&link->invocation->line, "--cudart");
-	bool changed = host_line_is_changed(&link->host);
 
-	if (link->nvcc_style && !changed)
+	/* nvcc's group of libraries serves whatever comes before it. */
+	if (link->nvcc_style && inputs_file_named(&link->inputs, "libcudart"))
 		return true;
 	if (!has_vendor_library(link) && !link_has_device_code(link, &cuda_backend))
 		return true;
