@@ -18,6 +18,9 @@
 #include "link/swap.h"
 #include "link/vendor.h"
 #include "mend/dependencies.h"
+#include "mend/linker.h"
+#include "mend/preempt.h"
+#include "mend/size.h"
 #include "split/split.h"
 #include "state/manifest.h"
 #include "state/settings.h"
@@ -181,7 +184,10 @@ static bool mend_host_link(struct link *link)
 	if (invocation->family == FAMILY_ANY && invocation->host == HOST_EITHER &&
 	    !link->nvcc_style && needs_cxx_runtime(link))
 		link_add_cxx_runtime(link);
-	return split_apply(link) && swap_inputs(&link->inputs, &link->host);
+	const char *script;
+
+	return split_apply(link) && preempt_mend(link) && size_plan(link, &script) &&
+	       linker_choose(link, script) && swap_inputs(&link->inputs, &link->host);
 }
 
 static void record_links(const struct link *link)
@@ -210,6 +216,9 @@ static int run_plan(struct link *link, struct plan *plan, bool is_device_link)
 	if (members_blame(link, plan->failed->err, is_device_link))
 		return TRY_AGAIN;
 	step_show(plan->failed);
+	vec_each (cause, &link->causes)
+		if (strstr(plan->failed->err, "reloc"))
+			diag_error("%s", cause);
 	vec_each (device, &link->devices)
 		if (is_device_link && device->modules.len)
 			diagnose_symbols(device, &device->undefined);
@@ -268,7 +277,8 @@ static int link_once(struct link *link, bool runs_after)
 	if (!link->device_only) {
 		if (!mend_host_link(link))
 			return EXIT_FAILURE;
-		if (!host_line_is_changed(&link->host) && !link->attempts.len && !runs_after)
+		if (!host_line_is_changed(&link->host) && !link->attempts.len &&
+		    !link->causes.len && !runs_after)
 			return leave_to_driver(link);
 		host_plan(link, &host);
 		if ((status = run_plan(link, &host, false)))

@@ -42,6 +42,7 @@ static const struct opt_spec specs[] = {
 	{ "--dynamic-list", NULL, OPT_VALUE, ROLE_LINK_ONLY },
 	{ "--version-script", NULL, OPT_VALUE, ROLE_LINK_ONLY },
 	{ "--exclude-libs", NULL, OPT_VALUE, ROLE_LINK_ONLY },
+	{ "--gc-sections", NULL, OPT_FLAG, ROLE_LINK_ONLY },
 	{ "--Bsymbolic", NULL, OPT_FLAG, ROLE_LINK_ONLY },
 	{ "--Bsymbolic-functions", NULL, OPT_FLAG, ROLE_LINK_ONLY },
 	{ "--Bsymbolic-non-weak-functions", NULL, OPT_FLAG, ROLE_LINK_ONLY },

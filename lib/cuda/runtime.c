@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "cuda/cuda.h"
 #include "cuda/layout.h"
+#include "cuda/managed.h"
 #include "cuda/toolkit.h"
 #include "link/libraries.h"
 #include "link/vendor.h"
@@ -87,16 +88,16 @@ static bool wants_device_runtime(const struct device_link *device)
 	return device->modules.len && settings.dry_run;
 }
 
-bool cuda_add_runtime(struct device_link *device)
+static void add_libraries(struct device_link *device)
 {
 	struct link *link = device->link;
 	const struct arg *choice = line_last(&link->invocation->line, "--cudart");
 
 	/* nvcc's group of libraries serves whatever comes before it. */
 	if (link->nvcc_style && inputs_file_named(&link->inputs, "libcudart"))
-		return true;
+		return;
 	if (!has_vendor_library(link) && !link_has_device_code(link, &cuda_backend))
-		return true;
+		return;
 
 	const char *nvcc = toolkit_find_nvcc(device), *root = nvcc ? layout_root(nvcc) : NULL,
 		   *path;
@@ -125,5 +126,14 @@ bool cuda_add_runtime(struct device_link *device)
 			explain("no toolkit was found, so no CUDA runtime is added");
 	}
 	link_add_cxx_runtime(link);
-	return true;
+}
+
+bool cuda_add_runtime(struct device_link *device)
+{
+	const struct link *link = device->link;
+
+	add_libraries(device);
+	return managed_mend(device,
+	                    inputs_file_named(&link->inputs, STATIC_RUNTIME) ||
+	                            strstr(args_join(&link->host.back, " "), STATIC_RUNTIME));
 }

@@ -22,6 +22,7 @@ struct link {
 	VEC(struct device_link *) devices; /* one for each back end */
 
 	VEC(struct attempt) attempts; /* in order; none means the line as it is */
+	struct args causes;           /* errors to report if the linker fails over a relocation */
 	struct reach_index *reach;
 
 	/* Steps that follow the host link, and files that go if any step fails. */

@@ -17,7 +17,8 @@ struct device_symbols {
 	struct args strong, weak, undefined;
 	struct args kernels;
 	struct args variables; /* that the program can change, local ones too */
-	bool opaque;           /* the code cannot be read, so the lists are a guess */
+	bool has_managed;
+	bool opaque; /* the code cannot be read, so the lists are a guess */
 };
 
 /* Device code for one arch. */
@@ -109,6 +110,7 @@ enum reach {
 struct host_symbol {
 	const char *name;
 	bool defined, weak, common;
+	bool bound_locally; /* by its visibility */
 };
 
 struct host_symbols {

@@ -87,6 +87,30 @@ static size_t next_mention(const struct reach_index *index, const struct object 
 	return NOWHERE;
 }
 
+static size_t last_mention(const struct reach_index *index, const struct object *object)
+{
+	const struct lazy_file *lazy = map_get(&index->lazy_files, object->file->path);
+
+	return lazy->mentions.items[lazy->mentions.len - 1]->position;
+}
+
+/*
+ * lld takes a symbol from the first archive that has it. The GNU linkers look on from the
+ * reference, so past that archive they may find another definition, or none.
+ */
+static void check_contest(struct reach_index *index, const char *name, size_t latest)
+{
+	const struct symbol *symbol = map_get(&index->symbols, name);
+	const struct object *first = symbol ? symbol->definers.items[0] : NULL;
+
+	if (!first || next_mention(index, first, 0) >= latest ||
+	    next_mention(index, first, 0) >= symbol->eager_at)
+		return;
+	if (symbol->definers.items[symbol->definers.len - 1]->file != first->file ||
+	    symbol->eager_at != NOWHERE || next_mention(index, first, latest) == NOWHERE)
+		index->contested = symbol->name;
+}
+
 static void refer(struct reach_index *index, const char *name, enum reach reach, size_t position)
 {
 	struct symbol *symbol = map_get(&index->symbols, name);
@@ -103,13 +127,9 @@ static void refer(struct reach_index *index, const char *name, enum reach reach,
 	if (symbol->wanted)
 		return;
 	symbol->wanted = true;
-	vec_each (definer, &symbol->definers) {
-		if (next_mention(index, definer, 0) >= symbol->eager_at)
-			continue;
-		load(index, definer, REACH_MAYBE, 0);
-		if (definer->file != first->file || symbol->eager_at != NOWHERE)
-			index->contested = symbol->name;
-	}
+	vec_each (definer, &symbol->definers)
+		if (next_mention(index, definer, 0) < symbol->eager_at)
+			load(index, definer, REACH_MAYBE, 0);
 }
 
 static void drain(struct link *link)
@@ -123,10 +143,17 @@ static void drain(struct link *link)
 		if (work.object->links.len && !work.object->modules.len)
 			continue;
 		index->opaque |= symbols->opaque;
-		vec_each (symbol, &symbols->list)
-			if ((!symbol.defined && !symbol.weak) || symbol.common)
-				refer(index, symbol.name, symbol.common ? REACH_MAYBE : work.reach,
-				      work.position);
+
+		bool in_place = work.object->eager || object_is_shared(work.object);
+		size_t latest = in_place ? work.position : last_mention(index, work.object);
+
+		vec_each (symbol, &symbols->list) {
+			if ((symbol.defined || symbol.weak) && !symbol.common)
+				continue;
+			refer(index, symbol.name, symbol.common ? REACH_MAYBE : work.reach,
+			      work.position);
+			check_contest(index, symbol.name, latest);
+		}
 	}
 	index->queue.len = 0;
 	if (!index->opaque)

@@ -16,5 +16,5 @@ void reach_pull(struct link *link, struct object *object);
 /* Forgets everything, for a link that is planned again. */
 void reach_reset(struct link *link);
 
-/* Whether a symbol that a loaded object may want has more than one archive to come from. */
+/* A symbol that lld and the GNU linkers might take from different files, or NULL. */
 const char *reach_contested_symbol(struct link *link);

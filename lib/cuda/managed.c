@@ -1,0 +1,62 @@
+#include "cuda/managed.h"
+
+#include "base/cleanup.h"
+#include "base/diag.h"
+#include "base/embedded.h"
+#include "link/libraries.h"
+
+EMBED_RUNTIME(managed_object, "managed")
+
+#define REGISTER_MANAGED "__cudaRegisterManagedVar"
+
+static bool has_managed_variables(const struct device_link *device, const struct module *module)
+{
+	struct code *code =
+		device->archs.len ? module_pick(module, device->archs.items[device->archs.len - 1])
+				  : NULL;
+	const struct device_symbols *symbols = code ? module_symbols(module, code) : NULL;
+
+	return symbols && symbols->has_managed;
+}
+
+static bool check_library(const struct device_link *device, struct object *library)
+{
+	if (object_has_symbol(library, REGISTER_MANAGED, false) ||
+	    elf_find(&library->elf, ".rdcwrap.managed", NULL))
+		return true;
+	vec_each (module, &library->modules)
+		if (module->use == USE_NEEDED && has_managed_variables(device, module))
+			warn("%s: its host code may not see its __managed__ variables, because it "
+			     "has a CUDA runtime of its "
+			     "own; link it through rdcwrap, or with -cudart shared",
+			     library->name);
+	return true;
+}
+
+bool managed_mend(struct device_link *device, bool static_runtime)
+{
+	struct link *link = device->link;
+	bool shares_image = link->inputs.shared, has_managed = false;
+
+	vec_each (library, &link->libraries) {
+		if (!library_is_used(device, library))
+			continue;
+		shares_image = true;
+		if (!check_library(device, library))
+			return false;
+	}
+	vec_each (module, &device->all)
+		has_managed |= shares_image && module->use != USE_NONE &&
+		               !object_is_shared(module->object) &&
+		               object_has_symbol(module->object, REGISTER_MANAGED, false);
+	if (!has_managed || !static_runtime)
+		return true;
+
+	struct pieces contents = pieces_of(managed_object());
+	const char *path = temp_path("managed.o");
+
+	explain("adding a lookup for __managed__ variables, since the image may be shared");
+	args_add(&link->host.front, path,
+	         "-Wl,--wrap=" REGISTER_MANAGED ",--wrap=__cudaInitModule");
+	return path && file_write(path, &contents);
+}

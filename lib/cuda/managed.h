@@ -1,0 +1,10 @@
+/* __managed__ variables in an image that libraries share; runtime/managed.c has the reason. */
+#pragma once
+
+#include "link/backend.h"
+
+/*
+ * Adds that runtime to an output which has such variables and the static CUDA runtime, and
+ * refuses to take over a library that needs it and lacks it.
+ */
+bool managed_mend(struct device_link *device, bool static_runtime);

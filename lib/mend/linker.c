@@ -1,0 +1,167 @@
+#include "mend/linker.h"
+
+#include "base/diag.h"
+#include "base/path.h"
+#include "link/driver.h"
+#include "link/reach.h"
+#include "link/vendor.h"
+#include "state/settings.h"
+
+static bool user_chose(const struct link *link)
+{
+	vec_each (item, &link->host.line.items)
+		if (arg_is(&item->arg, "-fuse-ld --ld-path") ||
+		    (arg_is(&item->arg, "-B") && path_is_program(path_join(item->arg.value, "ld"))))
+			return true;
+	return false;
+}
+
+static const char *static_gpu_archive(struct link *link)
+{
+	vec_each (file, &link->inputs.files) {
+		if (file->kind != FILE_ARCHIVE ||
+		    (file->vendor ? file->vendor->is_runtime : !file->has_device_code))
+			continue;
+		vec_each (object, &file->objects)
+			if ((file->vendor || object_has_device_code(object)) &&
+			    reach_of(link, object) != REACH_NO)
+				return file->path;
+	}
+	return NULL;
+}
+
+static bool has_old_constructors(const struct elf *elf)
+{
+	for (size_t i = 1;
+	     (elf_mentions(elf, ".ctors") || elf_mentions(elf, ".dtors")) && i < elf->section_count;
+	     i++) {
+		struct elf_section section = elf_section(elf, i);
+
+		if ((str_after(section.name, ".ctors") || str_after(section.name, ".dtors")) &&
+		    section.data.size)
+			return true;
+	}
+	return false;
+}
+
+static bool wants_executable_stack(const struct elf *elf)
+{
+	struct elf_section note;
+
+	return elf_find(elf, ".note.GNU-stack", &note) && (note.header.sh_flags & SHF_EXECINSTR);
+}
+
+/* lld exits 0 on these, and leaves their code out. */
+static const char *gcc_lto_code(struct link *link)
+{
+	const struct arg *lto = line_last(&link->host.line, "-flto -fno-lto");
+
+	vec_each (object, &link->inputs.objects)
+		if (object_is_gcc_lto(object) && reach_of(link, object) != REACH_NO)
+			return str_format("%s is a GCC LTO object", object->name);
+	vec_each (arg, &link->host.args)
+		if (item_is_source(&arg->item) && lto && arg_is(lto, "-flto") &&
+		    !strstr(path_base(link->host.driver), "clang"))
+			return str_format("%s becomes a GCC LTO object", arg->item.arg.value);
+	return NULL;
+}
+
+/* How lld would give another program than the GNU linkers, without a word; or NULL. */
+static const char *lld_hazard(struct link *link)
+{
+	const char *hazard = gcc_lto_code(link), *symbol;
+
+	if (hazard)
+		return hazard;
+	vec_each (object, &link->inputs.objects) {
+		if (object->format != OBJECT_ELF || object_is_shared(object))
+			continue;
+		if (has_old_constructors(&object->elf) && reach_of(link, object) != REACH_NO)
+			return str_format("%s has .ctors or .dtors, which it would never run",
+			                  object->name);
+		if (wants_executable_stack(&object->elf) && reach_of(link, object) != REACH_NO)
+			return str_format("%s needs an executable stack", object->name);
+	}
+	symbol = reach_contested_symbol(link);
+	return symbol ? str_format("it might take %s from another file", symbol) : NULL;
+}
+
+static bool lld_will_do(struct link *link)
+{
+	const char *hazard = path_find_program("ld.lld") ? lld_hazard(link) : "it is not installed";
+
+	if (hazard)
+		explain("lld is not used: %s", hazard);
+	return !hazard;
+}
+
+/* `name` is as -fuse-ld has it, or NULL for the line's own linker. */
+static void add_attempt(struct link *link, const char *name, const char *script)
+{
+	struct attempt attempt = { name ? str_format("host link with %s", name) : "host link" };
+
+	if (name)
+		args_add(&attempt.options, str_format("-fuse-ld=%s", name));
+
+	/* The GNU linkers keep the sections that __start_NAME refers to; lld has to be told. */
+	if (str_equal(name, "lld") && inputs_option(&link->inputs, "--gc-sections"))
+		args_add(&attempt.options, "-Wl,-z,nostart-stop-gc");
+	if (script && !link->attempts.len)
+		args_add(&link->host.front, "-T", script);
+	vec_each (arg, &link->host.args)
+		if (name && arg_is(&arg->item.arg, "--ld-path"))
+			arg->dropped = true;
+	vec_push(&link->attempts, attempt);
+}
+
+static bool choose_as_set(struct link *link, const char *script)
+{
+	const char *hazard = settings.linker == LINKER_LLD ? gcc_lto_code(link) : NULL;
+
+	if (hazard)
+		return fail("%s, whose code lld would silently leave out; set linker to auto, or "
+		            "build without -flto",
+		            hazard);
+	add_attempt(link, settings.linker == LINKER_LLD ? "lld" : "bfd", script);
+	return true;
+}
+
+static bool replace_unable(struct link *link, enum linker_kind unable, const char *script)
+{
+	if (settings.linker == LINKER_KEEP)
+		return fail("%s: its device code has to move past 2 GiB, which %s cannot do; set "
+		            "linker to auto, or split to files",
+		            link->output, linker_kind_name(unable));
+
+	bool lld = lld_will_do(link);
+
+	note("%s: linking with %s, since %s cannot place device code past 2 GiB", link->output,
+	     lld ? "lld" : "bfd", linker_kind_name(unable));
+	if (lld)
+		add_attempt(link, "lld", script);
+	add_attempt(link, "bfd", script);
+	return true;
+}
+
+bool linker_choose(struct link *link, const char *script)
+{
+	if (settings.linker == LINKER_LLD || settings.linker == LINKER_BFD)
+		return choose_as_set(link, script);
+
+	enum linker_kind own = script ? driver_linker(&link->host, NULL) : LINKER_KIND_UNKNOWN;
+
+	if (own == LINKER_KIND_GOLD || own == LINKER_KIND_MOLD)
+		return replace_unable(link, own, script);
+
+	const char *archive = settings.linker == LINKER_AUTO && !user_chose(link)
+	                              ? static_gpu_archive(link)
+	                              : NULL;
+
+	if (archive && lld_will_do(link)) {
+		explain("lld is tried first, as %s is a static GPU archive", archive);
+		add_attempt(link, "lld", script);
+	}
+	if (script || link->attempts.len)
+		add_attempt(link, NULL, script);
+	return true;
+}
