@@ -37,6 +37,10 @@ bool link_takes(const struct invocation *invocation)
 
 	if (tool_is_nested() || line_has_language(line, LANGUAGE_DEVICE_FILE))
 		return false;
+
+	/* Then hipcc runs nvcc, which does its own device link. */
+	if (invocation->family == FAMILY_HIPCC && str_equal(getenv("HIP_PLATFORM"), "nvidia"))
+		return false;
 	if (line->phase == PHASE_PARTIAL_LINK)
 		return line->syntax == SYNTAX_HOST && line_has_language(line, LANGUAGE_CUDA);
 	return line->phase == PHASE_LINK || line->phase == PHASE_DEVICE_LINK ||
@@ -66,8 +70,6 @@ bool link_find_inputs(struct link *link, const struct map *objects)
 
 		*device = (struct device_link){ *backend, link };
 		vec_push(&link->devices, device);
-		if ((*backend)->prepare && !(*backend)->prepare(link))
-			return false;
 	}
 	if (!inputs_find(&link->host, &toolkit_dirs, &link->inputs) ||
 	    !dependencies_complete(link, &toolkit_dirs))
@@ -144,6 +146,8 @@ bool link_plan_devices(struct link *link, struct plan *plan)
 				gather_modules(device, object);
 		vec_each (library, &link->libraries)
 			gather_modules(device, library);
+		if (device->backend->prepare && !device->backend->prepare(device))
+			return false;
 	}
 	if (!members_select(link))
 		return false;

@@ -53,8 +53,8 @@ struct backend {
 	/* Optional, where the module's bytes are not all that a device link takes from it. */
 	const char *(*hash)(const struct module *module);
 
-	/* Optional: takes its own options off the host line, before the inputs are looked for. */
-	bool (*prepare)(struct link *link);
+	/* Optional: takes its own options off the host line, once the link's modules are known. */
+	bool (*prepare)(struct device_link *device);
 
 	/* Gives the archs that the settings or the line ask for, if any. */
 	bool (*asked_archs)(struct device_link *device, struct args *out);
@@ -64,6 +64,9 @@ struct backend {
 
 	/* Optional: asks the device linker what the modules lack, where their code is opaque. */
 	bool (*find_missing)(struct device_link *device, struct args *out);
+
+	/* Optional: says where a symbol is that no module defines, and what to do; or NULL. */
+	const char *(*locate)(const struct device_link *device, const char *symbol);
 
 	/* Optional: takes an earlier link out of its object, by `removed` or `replacement`. */
 	bool (*supersede)(struct earlier_link *earlier);

@@ -135,6 +135,8 @@ static void report_undefined(const struct device_link *device, struct undefined 
 	const struct args *lost = &device->link->inputs.missing_libraries;
 	const char *where = among_inputs(device, entry), *more = "";
 
+	if (!where && device->backend->locate)
+		where = device->backend->locate(device, entry->symbol);
 	if (!where)
 		where = in_manifest(entry);
 	if (!where && lost->len)

@@ -16,6 +16,8 @@ struct link {
 	bool device_only; /* stops at the device link, whose object is the output */
 	bool nvcc_style;  /* nvcc would be the one to link it, with every archive member */
 
+	const char *keeps_members; /* another driver that would link every member, as a reason */
+
 	struct host_line host;
 	struct inputs inputs;
 	VEC(struct object *) libraries;    /* shared ones, with those that they need in turn */

@@ -148,7 +148,7 @@ static bool has_free_modules(const struct selection *selection, const struct dev
 
 static bool keeps_every_member(const struct link *link)
 {
-	return settings.members == MEMBERS_AUTO && link->nvcc_style;
+	return settings.members == MEMBERS_AUTO && (link->nvcc_style || link->keeps_members);
 }
 
 static bool take_wanted(struct selection *selection, struct device_link *device)
@@ -382,8 +382,9 @@ static bool take_optional(struct selection *selection, const struct modules *all
 	vec_each (module, &extra)
 		if (!module->left_out)
 			mark(selection, module, USE_OPTIONAL,
-			     keeps_every_member(link) ? "as nvcc would"
-			                              : "as an earlier device link covered it");
+			     link->keeps_members ? link->keeps_members
+			     : link->nvcc_style  ? "as nvcc would"
+			                         : "as an earlier device link covered it");
 	vec_each (module, &extra)
 		if (module->use == USE_OPTIONAL)
 			reach_pull(link, module->object);

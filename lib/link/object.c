@@ -259,7 +259,7 @@ bool object_has_symbol(struct object *object, const char *prefix, bool defined)
 
 struct pieces object_contents(const struct object *object)
 {
-	return object->replacement ? *object->replacement : pieces_of(object->bytes);
+	return object->replacement ? *object->replacement : pieces_of(object->host_bytes);
 }
 
 struct code *module_pick(const struct module *module, const char *arch)

@@ -8,7 +8,8 @@
 static bool is_changed(const struct file *file)
 {
 	vec_each (object, &file->objects)
-		if (object->removed || object->replacement)
+		if (object->removed || object->replacement ||
+		    object->host_bytes.data != object->bytes.data)
 			return true;
 	return false;
 }

@@ -105,9 +105,14 @@ bool trial_link(struct link *link, const struct modules *pulled, const struct mo
 		explain("the trial link failed, so each doubtful member counts as loaded:\n%s",
 		        said);
 
+	/* Of HIP's modules, a stripped output shows nothing. */
+	bool stripped = file && file->kind == FILE_SHARED &&
+	                !elf_symbols(&file->objects.items[0]->elf, SHT_SYMTAB).count;
+
 	vec_each (module, doubtful)
-		if (!file || !module->anchor || map_get(&present, module->id) ||
-		    map_get(&present, module->anchor))
+		if (!file || !module->anchor ||
+		    (stripped && !module->backend->links_across_libraries) ||
+		    map_get(&present, module->id) || map_get(&present, module->anchor))
 			vec_push(loaded, module);
 	return true;
 }
