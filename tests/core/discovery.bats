@@ -176,8 +176,8 @@ finds() {
 }
 
 @test "an object linked as raw data is not code" {
-	for linker in bfd gold lld; do
-		rdcwrap g++ -fuse-ld=$linker main.o host.o -Wl,-b,binary,base.o,-b,elf64-x86-64 -o app
+	for linker in bfd:default gold:elf lld:default; do
+		rdcwrap g++ -fuse-ld=${linker%:*} main.o host.o -Wl,-b,binary,base.o,-b,${linker#*:} -o app
 		refute_contains "$(readelf -S app)" nv_fatbin
 	done
 }
@@ -201,7 +201,7 @@ finds() {
 @test "explain says what kind each input is" {
 	ar rcsT libthin.a host.o && echo 'INPUT(gpu/libbase.a)' >script.ld
 	run -0 rdcwrap g++ main.o script.ld libthin.a both/libbase.so --rdcwrap-explain -o app
-	assert_equal "$(inputs_found "$output" | sort)" "both/libbase.so (shared library)
+	assert_equal "$(inputs_found "$output" | sed 's|^\./||' | sort)" "both/libbase.so (shared library)
 gpu/libbase.a (archive)
 libthin.a (thin archive)
 main.o (object)

@@ -100,7 +100,8 @@ code_of() {
 	assert_equal "$output" ""
 	assert_equal "$(grep -v '^rdcwrap: explain: ' <<<"$stderr")" ""
 	assert_contains "$(grep 'liball.a(base.o)' <<<"$stderr")" base_value
-	assert_contains "$stderr" left_run sm_90
+	assert_contains "$(grep 'liball.a(left.o):' <<<"$stderr")" host
+	assert_contains "$stderr" sm_90
 	assert_linked app sm_90 left base
 }
 

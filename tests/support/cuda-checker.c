@@ -37,6 +37,7 @@ struct image {
 	struct entry *entries;
 	const char *file;
 	bool ended;
+	bool lto;
 	struct image *next;
 };
 
@@ -80,19 +81,32 @@ static uint64_t digest(const uint8_t *data, size_t size)
 	return hash;
 }
 
-static void print_detail(const struct entry *e)
+static void print_hex(const void *data, size_t size)
 {
-	/* The sizes change with the length of the options that nvlink records. */
+	for (const uint8_t *byte = data; size--; byte++)
+		fprintf(report, "%02x", *byte);
+}
+
+/* Without the sizes, which change with the options that nvlink records, and without the list of
+ * input files that debugging code is labelled with. */
+static void print_header(const struct entry *e)
+{
+	const uint8_t *start = (const uint8_t *)e->header;
 	struct entry_header header = *e->header;
+	size_t rest = header.name_size ? 0 : header.header_size - sizeof(header);
 
 	header.payload_size = header.compressed_size = header.plain_size = 0;
+	header.header_size = header.name_offset = header.name_size = 0;
 	fprintf(report, "header %s ", e->arch);
-	for (size_t i = 0; i < header.header_size; i++)
-		fprintf(report, "%02x",
-		        ((const uint8_t *)(i < sizeof(header) ? &header : e->header))[i]);
+	print_hex(&header, sizeof(header));
+	print_hex(start + sizeof(header), rest);
 	fputc('\n', report);
+}
 
-	if (header.kind != ENTRY_ELF) {
+static void print_detail(const struct entry *e)
+{
+	print_header(e);
+	if (e->header->kind != ENTRY_ELF) {
 		fprintf(report, "text %s %016lx\n", e->arch, digest(e->code, e->size));
 		return;
 	}
@@ -126,8 +140,12 @@ static struct image *register_image(const struct wrapper *wrapper)
 	if (!image->entries)
 		fprintf(report, "problem: an image in %s holds no code\n", image->file);
 	for (size_t i = 0; linked && wrapper->modules && wrapper->modules[i]; i++) {
+		const struct entry *module = fatbin_entries(wrapper->modules[i]);
+
 		fputs("module", report);
-		print_archs(fatbin_entries(wrapper->modules[i]), NULL);
+		print_archs(module, NULL);
+		for (const struct entry *e = module; e; e = e->next)
+			image->lto |= e->header->kind == ENTRY_LTO;
 	}
 	if (getenv("CHECKER_DETAIL"))
 		for (const struct entry *e = image->entries; e; e = e->next)
@@ -140,12 +158,12 @@ static void register_end(struct image *image)
 	image->ended = true;
 }
 
-static void look_up(const struct image *image, const char *kind, const char *name)
+static void look_up(const struct image *image, const char *kind, const char *name, bool required)
 {
 	fprintf(report, "%s %s", kind, name);
 	print_archs(image->entries, name);
 	for (const struct entry *e = image->entries; e; e = e->next)
-		if (e->header->kind != ENTRY_LTO && !entry_defines(e, name))
+		if (required && e->header->kind != ENTRY_LTO && !entry_defines(e, name))
 			fprintf(report, "problem: %s %s is missing from %s\n", kind, name, e->arch);
 }
 
@@ -153,13 +171,14 @@ static void register_kernel(const struct image *image, void *host, void *device,
 {
 	(void)host, (void)device;
 	remember(&registered_kernels, name, strlen(name));
-	look_up(image, "kernel", name);
+	look_up(image, "kernel", name, true);
 }
 
 static void register_variable(const struct image *image, void *host, void *device, const char *name)
 {
 	(void)host, (void)device;
-	look_up(image, "variable", name);
+	/* LTO folds away a variable that the host never names, under nvcc too. */
+	look_up(image, "variable", name, !image->lto);
 }
 
 static int do_nothing(void)

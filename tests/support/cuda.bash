@@ -124,12 +124,18 @@ registrations() {
 	! grep -q '^problem' "$report"
 }
 
+sorted_archs() {
+	local archs
+	while read -r archs; do sort -V <<<"${archs//,/$'\n'}" | paste -sd,; done
+}
+
 # assert_linked FILE ARCHS MODULE...: FILE registers exactly one linked image, for exactly ARCHS
 # (sm_80,sm_90). It holds the kernels of these modules and no other NAME_kernel, in every arch.
 assert_linked() {
 	local report
 	report=$(registrations "$1") || fail "$report" || return
-	assert_equal "$(awk '$1 == "image" && $3 == "linked" { print $4 }' <<<"$report")" "$2" &&
+	assert_equal "$(awk '$1 == "image" && $3 == "linked" { print $4 }' <<<"$report" |
+		sorted_archs)" "$(sorted_archs <<<"$2")" &&
 		assert_equal "$(awk '$1 == "image" { linked = $3 == "linked" }
 			linked && $1 == "kernel" && sub(/_kernel$/, "", $2) { print $2 }' <<<"$report" |
 			sort | xargs)" "$(printf '%s\n' "${@:3}" | sort | xargs)"
