@@ -43,10 +43,21 @@ links_under_each_linker() {
 }
 
 @test "partial links by each linker, nested and archived" {
-	ld.lld -r left.o right.o -o middle.o && ld.gold -r middle.o top.o -o upper.o
-	ld.mold -r base.o -o lower.o
-	ar rcs liball.a lower.o upper.o
-	links_under_each_linker liball.a
+	for linker in bfd gold lld mold; do
+		ld.$linker -r left.o right.o -o middle.o && ld.$linker -r middle.o top.o -o upper.o
+		ar rcs liball.a base.o upper.o
+		rdcwrap g++ -fuse-ld=$linker main.o liball.a -o app
+		assert_linked app sm_90 top left right base
+	done
+}
+
+@test "a partial link may mix relocatable and whole-program code" {
+	module_source whole
+	fixture whole.o whole.cu nvcc -c -arch=sm_90 -Xcompiler -fPIC -Xfatbin -compress-all
+	ld -r left.o whole.o right.o -o mixed.o
+	rdcwrap g++ main.o top.o mixed.o base.o -o app
+	assert_linked app sm_90 top left right base
+	assert_contains "$(registrations app)" "kernel whole_kernel sm_90"
 }
 
 @test "members of one name, and with long names, are told apart" {

@@ -49,6 +49,18 @@ use_toolkit_with_lto() {
 	same_as_nvcc -arch=sm_120
 }
 
+# nvlink drops a kernel that no CUDA source launches, unless it is shown other host code as well.
+@test "a kernel that only plain host code can launch is kept, just when nvcc keeps it" {
+	fixture idle.o idle.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC && OBJECTS=(idle.o)
+	inferred_as_nvcc -arch=sm_90
+	assert_linked app sm_90 idle
+
+	nvcc -arch=sm_90 -dlink idle.o -o theirs.o && plain_link main.o idle.o theirs.o -o reference
+	rdcwrap -arch=sm_90 -dlink idle.o -o ours.o && plain_link main.o idle.o ours.o -o app
+	assert_equal "$(registrations app | tail -n +2)" "$(registrations reference | tail -n +2)"
+	assert_contains "$(registrations app)" "kernel idle_kernel none"
+}
+
 @test "compression, when asked for" {
 	pair
 	same_as_nvcc -arch=sm_90 -Xfatbin -compress-all

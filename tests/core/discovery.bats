@@ -153,7 +153,7 @@ finds() {
 	echo 'INCLUDE search.ld' >include.ld
 	echo 'INPUT(gpu/libbase.a) SECTIONS { .extra : { *(.extra) } } INSERT AFTER .data;' >insert.ld
 	finds gpu/libbase.a include.ld
-	finds gpu/libbase.a -T insert.ld
+	finds gpu/libbase.a -Wl,-T,insert.ld
 }
 
 @test "groups and whole archives" {

@@ -42,7 +42,7 @@ same_as() {
 	same_as g++ "rdcwrap g++" -E sloppy.cpp
 	same_as g++ "rdcwrap g++" -MM sloppy.cpp
 	same_as g++ "rdcwrap g++" -print-file-name=libstdc++.so
-	same_as g++ "rdcwrap g++" -v
+	same_as "$(type -P g++)" "rdcwrap g++" -v
 	same_as g++ "rdcwrap g++"
 }
 

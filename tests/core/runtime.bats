@@ -78,6 +78,12 @@ assert_static_runtime() {
 	assert_linked libbase.so sm_90 base
 }
 
+@test "a shared library keeps the kernels that it exports but never launches" {
+	fixture idle.o idle.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC
+	rdcwrap g++ -shared idle.o -o libidle.so
+	assert_linked libidle.so sm_90 idle
+}
+
 @test "a program over a finished shared library gains nothing" {
 	rdcwrap -shared base.o -o libbase.so
 	g++ main.o libbase.so -o reference

@@ -55,6 +55,24 @@ prints() {
 	prints "one=42 two=42" one.o two.o
 }
 
+@test "a kernel that only plain C launches" {
+	fixture idle.o idle.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC
+	cat >launch.c <<-'END'
+		#include <cuda_runtime_api.h>
+		void idle_kernel(int *);
+		int idle_run(void) {
+		    int *out, value = -1;
+		    dim3 one = { 1, 1, 1 };
+		    cudaMalloc((void **)&out, sizeof(int));
+		    if (cudaLaunchKernel(idle_kernel, one, one, (void *[]){ &out }, 0, 0) == cudaSuccess)
+		        cudaMemcpy(&value, out, sizeof(int), cudaMemcpyDeviceToHost);
+		    return value;
+		}
+	END
+	nvcc -c launch.c && main_calling idle
+	prints idle=42 launch.o idle.o
+}
+
 @test "a stale device link runs old code under plain g++, and new code under rdcwrap" {
 	module base && native_dlink dlink.o base.o && module base -DVALUE=7 && main_calling base
 	plain_link main.o base.o dlink.o -o stale
