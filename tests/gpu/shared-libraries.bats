@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# Device calls across shared libraries, with the static and the shared CUDA runtime. base_next()
+# counts up, `reset` makes it go from 100 in tens, and `calls` reads a managed count of the calls.
+
+load ../helpers
+load ../shared/shared
+
+setup() {
+	require_gpu
+	isolate
+}
+
+# assert_runs EXPECTED LINK-ARG...: a program that calls each NAME of "NAME=VALUE ..." prints that.
+assert_runs() {
+	local pair names=()
+	for pair in $1; do names+=("${pair%=*}"); done
+	main_calling "${names[@]}" && "${@:2}" -o app && assert_equal "$(./app | xargs)" "$1"
+}
+
+plain_program() {
+	g++ "$@" -L. "-Wl,-rpath,$PWD"
+}
+
+@test "a program calls into a library, and both see one copy of each variable" {
+	for RUNTIME in static shared; do
+		siblings
+		assert_runs "left=1 base=2 reset=0 left=110 base=120 calls=4" link main.o left.o -lbase
+		assert_runs "calls=0 base=1 left=2 calls=2" link main.o left.o -lbase
+	done
+}
+
+@test "also when plain nvcc built the library, and it is stripped" {
+	base_object
+	user_object left base
+	for RUNTIME in static shared; do
+		plain_library base
+		strip libbase.so
+		assert_runs "left=1 base=2 reset=0 left=110 base=120" link main.o left.o -lbase
+	done
+	assert_runs "left=1 calls=1" link main.o left.o -lbase
+}
+
+@test "a diamond of four libraries, under rdcwrap's program and a plain one" {
+	for RUNTIME in static shared; do
+		diamond_of_libraries
+		assert_runs "top=3 left=3 right=4 base=5 calls=5" link main.o -ltop -lleft -lright -lbase
+		assert_runs "top=3 top=7" plain_program main.o -ltop
+	done
+}
+
+@test "siblings share a variable" {
+	for RUNTIME in static shared; do
+		siblings
+		assert_runs "left=1 right=2 reset=0 right=110 left=120 calls=4" link main.o -lleft -lright -lbase
+	done
+}
+
+@test "an archive in both a library and the program has one copy" {
+	base_object
+	user_object left base
+	user_object right base
+	archive_each base
+	for RUNTIME in static shared; do
+		library left libbase.a
+		assert_runs "left=1 right=2 reset=0 left=110 base=120 calls=4" link main.o right.o libbase.a -lleft
+	done
+}
+
+@test "ctypes gives the right values with the user first, and the error with the base first" {
+	for RUNTIME in static shared; do
+		diamond_of_libraries
+		assert_equal "$(ctypes_run top left base)" "top=3 left=3 base=4"
+		run -127 ctypes_run base top
+		assert_output "would exist twice"
+	done
+}
+
+@test "stateless code works in any order, and under a plain program over siblings" {
+	for RUNTIME in static shared; do
+		diamond_of_libraries -DSTATELESS
+		assert_equal "$(ctypes_run base left right top)" "base=7 left=7 right=7 top=14"
+		assert_equal "$(ctypes_run top base)" "top=14 base=7"
+		assert_runs "left=7 right=7 base=7" plain_program main.o -lleft -lright -lbase
+	done
+}
+
+@test "a library's constructor can launch its kernels after a program has taken it over" {
+	base_object
+	user_object left base
+	echo 'int base_run(void); __attribute__((constructor)) static void early(void) { base_run(); }' >early.c
+	gcc -c -fPIC early.c
+	for RUNTIME in static shared; do
+		library base early.o
+		assert_runs "left=2 base=3" link main.o left.o -lbase
+	done
+}
+
+@test "the driver links the PTX of the program and the library for a GPU that neither was built for" {
+	fixture base.o "$SOURCES/base.cu" nvcc -dc -arch=sm_75 -Xcompiler -fPIC
+	fixture left.o "$SOURCES/user.cu" nvcc -dc -arch=sm_75 -Xcompiler -fPIC -DNAME=left -DFIRST=base
+	library base
+	assert_runs "left=1 base=2" link main.o left.o -lbase
+}

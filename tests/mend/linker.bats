@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# The linker setting: when lld is chosen, and when it must not be.
+
+load ../helpers
+load mend
+
+setup() {
+	isolate
+	module base
+	main_calling base
+	archive_each base
+}
+
+@test "a static archive with device code gets lld" {
+	rdcwrap g++ main.o libbase.a -o app
+	assert_equal "$(linker_of app)" lld
+	assert_linked app sm_90 base
+}
+
+@test "one of NVIDIA's static libraries gets lld by its name, and the runtime's own do not" {
+	c_object rand 'int base_run(void) { return 1; }'
+	ar rcs libcurand_static.a rand.o
+	rdcwrap g++ main.o -L. -lcurand_static -o app
+	assert_equal "$(linker_of app)" lld
+
+	rdcwrap main.o base.o -lculibos -o app
+	assert_equal "$(linker_of app)" bfd
+}
+
+@test "the user's linker stands, as does keep; lld and bfd can be set" {
+	rdcwrap g++ -fuse-ld=gold main.o libbase.a -o app
+	assert_equal "$(linker_of app)" gold
+	rdcwrap g++ --rdcwrap-linker=keep main.o libbase.a -o app
+	assert_equal "$(linker_of app)" bfd
+	rdcwrap g++ --rdcwrap-linker=lld main.o base.o -o app
+	assert_equal "$(linker_of app)" lld
+	rdcwrap g++ --rdcwrap-linker=bfd -fuse-ld=mold main.o libbase.a -o app
+	assert_equal "$(linker_of app)" bfd
+}
+
+# assert_keeps_hello FILE...: with these in the link, our program prints "hello", and lld's does not.
+assert_keeps_hello() {
+	rdcwrap g++ main.o "$@" libbase.a -o app
+	assert_equal "$(linker_of app)" bfd
+	run -0 ./app
+	assert_output hello
+
+	rdcwrap g++ -fuse-ld=lld main.o "$@" libbase.a -o other
+	run ./other
+	refute_output hello
+}
+
+@test "not with a GCC LTO object, whose code lld leaves out" {
+	c_object hello 'int puts(const char *); __attribute__((constructor)) static void f(void) { puts("hello"); }' -flto
+	assert_keeps_hello hello.o
+
+	run ! rdcwrap g++ --rdcwrap-linker=lld main.o hello.o libbase.a -o app
+	assert_output "hello.o is a GCC LTO object"
+}
+
+@test "not with .ctors, which lld does not run" {
+	c_object hello 'int puts(const char *); static void f(void) { puts("hello"); }
+		__attribute__((used, section(".ctors"))) static void (*p)(void) = f;'
+	assert_keeps_hello hello.o
+}
+
+@test "not where lld would take a symbol from another archive" {
+	c_object first 'const char *word(void) { return "goodbye"; }'
+	c_object second 'const char *word(void) { return "hello"; }'
+	c_object say 'int puts(const char *); const char *word(void);
+		__attribute__((constructor)) static void f(void) { puts(word()); }'
+	archive_each first second
+	assert_keeps_hello libfirst.a say.o libsecond.a
+
+	rdcwrap g++ main.o say.o libfirst.a libsecond.a libbase.a -o app
+	assert_equal "$(linker_of app)" lld
+}
+
+@test "not where an object needs an executable stack" {
+	c_object stack 'int x;' -Wa,--execstack
+	rdcwrap g++ main.o stack.o libbase.a -o app
+	assert_equal "$(linker_of app)" bfd
+}
+
+@test "under --gc-sections, the lld that we chose keeps what __start_ refers to" {
+	c_object table 'int printf(const char *, ...); extern int __start_table[] __attribute__((weak));
+		__attribute__((used, section("table"))) static int entry = 7;
+		__attribute__((constructor)) static void f(void) { printf("entry=%d\n", __start_table ? *__start_table : 0); }'
+	rdcwrap g++ -Wl,--gc-sections main.o table.o libbase.a -o app
+	assert_equal "$(linker_of app)" lld
+	run -0 ./app
+	assert_output entry=7
+}
+
+@test "where our lld fails, the default linker gets its turn, and only that is seen" {
+	run -0 rdcwrap g++ main.o libbase.a -Wl,--hash-size=31,--no-keep-memory,--reduce-memory-overheads -o app
+	assert_equal "$output" ""
+	assert_equal "$(linker_of app)" bfd
+
+	main_calling base nowhere
+	run -1 rdcwrap g++ main.o libbase.a -o app
+	assert_output "undefined reference to \`nowhere_run'"
+	refute_output lld
+	[[ ! -e app ]]
+}
+
+@test "a dry run shows both linkers" {
+	run -0 rdcwrap g++ --rdcwrap-dry-run main.o libbase.a -o app
+	assert_output -fuse-ld=lld "# if that fails: host link"
+}
