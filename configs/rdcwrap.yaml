@@ -1,0 +1,54 @@
+# Settings for rdcwrap, each shown with its default. Remove the # to change one.
+# rdcwrap.yaml(5) is the reference; `rdcwrap config` shows what is in force, and why.
+#
+# Each is also a flag, --rdcwrap-NAME=VALUE, and a variable, RDCWRAP_NAME. Those win over a
+# project's rdcwrap.yaml, which wins over ~/.config/rdcwrap/rdcwrap.yaml, and that over this file.
+
+format: 1
+
+# The real tools: a name on PATH, or a path. Left empty, they are discovered.
+#nvcc:
+#hip-compiler:
+#host-cc:
+#host-cxx:
+
+# The archs to device-link for, such as [sm_80, sm_90] or [gfx90a].
+# Left empty, they are the link line's, or else the objects'.
+#archs:
+
+# Which archive members are device-linked: auto (as the native tool would), needed or all.
+#members: auto
+
+# What an explicit -dlink step does when it cannot resolve yet: now (fails) or defer (writes a
+# placeholder). Use defer only where every final link goes through rdcwrap.
+#dlink: now
+
+# Which sources get -fPIC: auto (GPU sources), always or off.
+#pic: auto
+
+# The host linker: auto, keep (the driver's own), lld or bfd.
+#linker: auto
+
+# How device code over part-size is divided by arch: auto (inside the output), files or
+# per-arch (into OUTPUT.rdc/), or off.
+#split: auto
+#part-size: 1900M
+
+# The folder for the manifest and the cache, or off. Left empty, it is .rdcwrap in the build root.
+#state-dir:
+
+# The cache of device links. Left empty, its folder is under state-dir.
+#cache: on
+#cache-dir:
+#cache-size: 5G
+
+# The most jobs to run at once. auto follows Make's or Ninja's jobserver, or else the cores.
+#jobs: auto
+
+# With CMAKE_CUDA_COMPILER=rdcwrap, have CMake send final links through rdcwrap too.
+#cmake-links: on
+
+# Give the reason for each decision; print the plan and run nothing; show no notes or warnings.
+#explain: off
+#dry-run: off
+#quiet: off
