@@ -4,42 +4,52 @@
 #include "base/words.h"
 #include "link/script.h"
 
-struct command driver_command(const struct host_line *host)
+/* Asks the driver, with those of the line's options that choose its linker and libraries. */
+static int ask(const struct host_line *host, const char *option, const char *question,
+               const char **answer)
 {
-	struct command command = { 0 };
+	struct args words = { 0 };
 
-	args_add(&command.argv, host->driver);
 	vec_each (arg, &host->args)
-		if (arg_is(&arg->item.arg,
+		if (!arg->dropped &&
+		    arg_is(&arg->item.arg,
 		           "-B --sysroot -target -specs --config -m -fuse-ld --ld-path "
 		           "--gcc-toolchain --gcc-install-dir -gcc-toolchain -stdlib"))
-			arg_emit(&arg->item.arg, &command.argv);
-	return command;
+			arg_emit(&arg->item.arg, &words);
+	if (option)
+		args_add(&words, option);
+	args_add(&words, question);
+
+	struct command command = host_line_driver_with(host, &words);
+
+	return proc_capture(&command, answer);
 }
 
 static const char *ask_linker(const struct host_line *host, const char *option,
                               const char *question)
 {
-	struct command command = driver_command(host);
 	const char *answer;
 
-	if (option)
-		args_add(&command.argv, option);
-	args_add(&command.argv, question);
-	return proc_capture(&command, &answer) ? "" : answer;
+	return ask(host, option, question, &answer) ? "" : answer;
+}
+
+const char *driver_program(const struct host_line *host, const char *name)
+{
+	const char *answer = ask_linker(host, NULL, str_format("-print-prog-name=%s", name));
+
+	return path_find_program(str_copy(answer, strcspn(answer, "\n")));
 }
 
 /* With -###, the driver prints the linker's command last. It has no file to open. */
 static struct args linker_command(const struct host_line *host)
 {
 	static struct args words;
-	struct command command = driver_command(host);
 	const char *answer, *last = "";
 
-	if (words.len)
+	/* A bare line has the driver's folders on it already. */
+	if (words.len || bare_is_linker(host->driver))
 		return words;
-	args_add(&command.argv, "-###", "-lc");
-	proc_capture(&command, &answer);
+	ask(host, "-###", "-lc", &answer);
 
 	struct args lines = str_split(answer, "\n");
 
@@ -60,6 +70,21 @@ struct args driver_library_dirs(const struct host_line *host)
 	return dirs;
 }
 
+static const char *built_in_script(const struct host_line *host)
+{
+	if (bare_is_linker(host->driver))
+		return ask_linker(host, NULL, "-Wl,--verbose");
+
+	struct command command = { 0 };
+	const char *linker = driver_program(host, "ld"), *answer = "";
+
+	if (linker) {
+		args_add(&command.argv, linker, "--verbose");
+		proc_capture(&command, &answer);
+	}
+	return answer;
+}
+
 struct args driver_linker_dirs(const struct host_line *host)
 {
 	enum linker_kind kind = driver_linker(host, NULL);
@@ -70,16 +95,7 @@ struct args driver_linker_dirs(const struct host_line *host)
 	if (kind != LINKER_KIND_BFD)
 		return dirs;
 
-	struct args name = str_split(ask_linker(host, NULL, "-print-prog-name=ld"), "\n");
-	struct command command = { 0 };
-	const char *answer = "";
-
-	if (name.len && path_find_program(name.items[0])) {
-		args_add(&command.argv, name.items[0], "--verbose");
-		proc_capture(&command, &answer);
-	}
-
-	struct script script = script_parse(span_of_str(answer));
+	struct script script = script_parse(span_of_str(built_in_script(host)));
 
 	vec_each (item, &script.items)
 		if (item.kind == SCRIPT_SEARCH_DIR)

@@ -11,8 +11,8 @@ enum linker_kind {
 	LINKER_KIND_MOLD
 };
 
-/* The driver with those of the line's options that choose its linker and libraries. */
-struct command driver_command(const struct host_line *host);
+/* Where the driver finds a tool such as ld, or NULL. */
+const char *driver_program(const struct host_line *host, const char *name);
 
 /* The folders that the driver has the linker search, after the user's -L. */
 struct args driver_library_dirs(const struct host_line *host);

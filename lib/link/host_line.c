@@ -52,7 +52,10 @@ bool host_line_parse(struct host_line *out, const char *driver, const struct arg
                      const struct map *compiled)
 {
 	*out = (struct host_line){ .driver = driver };
-	return line_parse(words, SYNTAX_GCC, &out->line) && add_args(out, &out->line, compiled);
+
+	struct args own = bare_is_linker(driver) ? bare_unframe(words, &out->frame) : *words;
+
+	return line_parse(&own, SYNTAX_GCC, &out->line) && add_args(out, &out->line, compiled);
 }
 
 bool host_line_extend(struct host_line *host, const struct args *words)
@@ -104,23 +107,44 @@ static void emit(const struct host_line *host, const struct host_arg *arg, struc
 	}
 }
 
-struct command host_line_command(const struct host_line *host)
+struct command host_line_driver_with(const struct host_line *host, const struct args *words)
 {
 	struct command command = { 0 };
 
+	if (bare_is_linker(host->driver))
+		return bare_command(host->driver, words);
 	args_add(&command.argv, host->driver);
-	args_append(&command.argv, &host->front);
+	args_append(&command.argv, words);
+	return command;
+}
+
+struct command host_line_command_with(const struct host_line *host, const struct args *options)
+{
+	struct args words = { 0 };
+
+	args_append(&words, &host->frame.first);
+	args_append(&words, &host->front);
 	vec_each (arg, &host->args)
 		if (!arg->dropped)
-			emit(host, arg, &command.argv);
-	args_append(&command.argv, &host->back);
-	return command;
+			emit(host, arg, &words);
+	args_append(&words, &host->back);
+	args_append(&words, &host->frame.last);
+	args_append(&words, options);
+	return host_line_driver_with(host, &words);
+}
+
+struct command host_line_command(const struct host_line *host)
+{
+	return host_line_command_with(host, &(struct args){ 0 });
 }
 
 bool host_line_links_cxx(const struct host_line *host)
 {
 	const char *name = path_base(host->driver);
 
+	if (bare_is_linker(host->driver))
+		return args_has(&host->frame.last, "-Wl,-lstdc++") ||
+		       args_has(&host->frame.last, "-Wl,-lc++");
 	return strstr(name, "++") || strstr(name, "cxx") || strstr(name, "CC") ||
 	       strstr(name, "icpx") || strstr(name, "hipcc");
 }

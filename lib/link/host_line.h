@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/proc.h"
 #include "cmdline/line.h"
+#include "link/bare_line.h"
 
 struct host_arg {
 	struct item item;
@@ -21,7 +22,8 @@ struct linker_word {
 };
 
 struct host_line {
-	const char *driver;
+	const char *driver;      /* or the linker itself, as link/bare_line.h describes */
+	struct bare_frame frame; /* empty for a driver, which adds its own */
 	struct line line;
 	VEC(struct host_arg *) args;
 	VEC(struct linker_word) words;
@@ -43,6 +45,12 @@ bool host_line_extend(struct host_line *host, const struct args *words);
 
 bool host_line_is_changed(const struct host_line *host);
 struct command host_line_command(const struct host_line *host);
+
+/* The same, ending in more `options`. Like all additions, they are in the driver's syntax. */
+struct command host_line_command_with(const struct host_line *host, const struct args *options);
+
+/* The line's driver with other words altogether. */
+struct command host_line_driver_with(const struct host_line *host, const struct args *words);
 
 /* Whether the driver links the C++ runtime by itself. */
 bool host_line_links_cxx(const struct host_line *host);
