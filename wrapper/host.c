@@ -133,8 +133,7 @@ void host_plan(struct link *link, struct plan *plan)
 			step = step->fallback = step_new(attempt.title);
 		else
 			step = plan_add(plan, attempt.title);
-		step->command = host_line_command(&link->host);
-		args_append(&step->command.argv, &attempt.options);
+		step->command = host_line_command_with(&link->host, &attempt.options);
 		step->capture = members_any_optional(link) || link->causes.len;
 		step->review = has_copies(link) ? restore_names : NULL;
 		step->data = link;

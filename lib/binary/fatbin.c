@@ -108,6 +108,7 @@ const char *fatbin_add_cubin(struct pieces *entries, struct span cubin, const ch
 
 		header.options_offset = sizeof(header);
 		buf_add(&options, place, sizeof(place));
+		buf_add(&options, "", 1); /* fatbinary starts the copy one byte past its offset */
 		buf_add(&options, compat.data.data, compat.data.size);
 		buf_pad(&options, 8);
 	}

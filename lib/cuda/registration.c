@@ -319,6 +319,9 @@ bool cuda_verify(struct device_link *device, struct object *output)
 	vec_each (earlier, &output->links)
 		vec_each (id, &earlier->ids)
 			map_add(&linked, id, id);
+	vec_each (module, &device->all)
+		if (module->use == USE_SEALED)
+			map_add(&linked, module->id, module);
 	vec_each (module, &output->modules) {
 		const char *name = module->id;
 

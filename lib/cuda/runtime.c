@@ -67,6 +67,11 @@ static void add_static_runtime(struct link *link, const char *path)
 	link_add_library(link, path);
 	for (size_t i = 0; vendor && i < vendor->needs.len; i++)
 		link_add_library(link, str_format("-l%s", vendor->needs.items[i]));
+
+	/* libtool names the C library itself, and so before all of these. */
+	if (line_last(&link->host.line, "-nostdlib -nodefaultlibs") &&
+	    inputs_file_named(&link->inputs, "libc.so"))
+		link_add_library(link, "-lc");
 }
 
 static bool has_vendor_library(const struct link *link)
@@ -128,11 +133,31 @@ static void add_libraries(struct device_link *device)
 	link_add_cxx_runtime(link);
 }
 
+/* A program exports only what the libraries on its line refer to, not what theirs do. */
+static void export_entries(const struct device_link *device)
+{
+	struct link *link = device->link;
+	struct map linked = { 0 };
+
+	vec_each (module, &device->modules)
+		if (!module->is_runtime)
+			map_add(&linked, module->id, module);
+	vec_each (library, &link->libraries)
+		vec_each (copy, &library->modules)
+			if (!link->inputs.shared && copy->interposable &&
+			    map_get(&linked, copy->id))
+				add_linker_word(&link->host.back,
+				                str_format("--export-dynamic-symbol=" CUDA_ENTRY
+				                           "%s",
+				                           copy->id));
+}
+
 bool cuda_add_runtime(struct device_link *device)
 {
 	const struct link *link = device->link;
 
 	add_libraries(device);
+	export_entries(device);
 	return managed_mend(device,
 	                    inputs_file_named(&link->inputs, STATIC_RUNTIME) ||
 	                            strstr(args_join(&link->host.back, " "), STATIC_RUNTIME));

@@ -54,7 +54,9 @@ static void index_file(struct reach_index *index, const struct file *file)
 	for (size_t i = 0; indexed && i < listed.len; i++)
 		define(index, listed.items[i].name, file->objects.items[listed.items[i].member]);
 	vec_each (object, &file->objects) {
-		if (indexed && object->host_bytes.data == object->bytes.data)
+		/* ar lists bitcode only if it has the right plug-in, and lld does not mind. */
+		if (indexed && object->format != OBJECT_BITCODE &&
+		    object->host_bytes.data == object->bytes.data)
 			continue;
 
 		const struct host_symbols *symbols = object_symbols(object);

@@ -43,6 +43,7 @@ static bool trial_command(struct link *link, const struct modules *pulled, const
 {
 	const char *stand_in = write_stand_in(link, pulled);
 	struct host_line host = link->host;
+	struct args options = { 0 };
 	VEC(struct object *) hidden = { 0 };
 
 	vec_each (object, &link->inputs.objects) {
@@ -58,13 +59,13 @@ static bool trial_command(struct link *link, const struct modules *pulled, const
 		object->removed = false;
 	host.front = (struct args){ 0 };
 	args_add(&host.front, stand_in);
-	*out = host_line_command(&host);
-	args_add(&out->argv, "-o", output, "-Wl,--noinhibit-exec,-z,muldefs,--no-gc-sections",
+	args_add(&options, "-o", output, "-Wl,--noinhibit-exec,-z,muldefs,--no-gc-sections",
 	         "-Wl,--warn-unresolved-symbols,--no-fatal-warnings");
 	if (link->inputs.output) {
-		add_linker_word(&out->argv, "-o");
-		add_linker_word(&out->argv, output);
+		add_linker_word(&options, "-o");
+		add_linker_word(&options, output);
 	}
+	*out = host_line_command_with(&host, &options);
 	return ok;
 }
 

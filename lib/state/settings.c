@@ -260,6 +260,10 @@ bool settings_trust(const char *path)
 
 static const char *nearest_file(void)
 {
+	/* Bazel says so in its actions, whose result must not depend on a file it does not track.
+	 */
+	if (str_equal(getenv("PWD"), "/proc/self/cwd"))
+		return NULL;
 	for (const char *dir = path_cwd();; dir = path_dir(dir)) {
 		if (settings_trust(path_join(dir, FILE_NAME)))
 			return path_join(dir, FILE_NAME);
@@ -320,6 +324,17 @@ bool settings_load(const struct args *flags)
 	return true;
 }
 
+void settings_prefer(const char *name, const char *value, const char *origin)
+{
+	const struct setting *setting = find(name, origin);
+
+	if (!setting || !str_equal(chosen[setting - table].origin, "default"))
+		return;
+	chosen[setting - table].origin = NULL;
+	apply(setting, value, origin, "");
+	explain("%s is %s, from %s", name, value, origin);
+}
+
 bool settings_view(size_t index, struct setting_view *out)
 {
 	if (index >= COUNT(table))
@@ -329,8 +344,10 @@ bool settings_view(size_t index, struct setting_view *out)
 
 	*out = (struct setting_view){ setting->name, chosen[index].value, chosen[index].origin,
 		                      setting->help };
-	if (setting->type == TYPE_SWITCH)
+	if (setting->type == TYPE_SWITCH) {
 		out->value = *(bool *)setting->field ? "on" : "off";
+		out->help = str_format("%s: on, off", setting->help);
+	}
 	if (setting->type == TYPE_CHOICE) {
 		out->value = lowercase(out->value);
 		out->help = str_format("%s: %s", setting->help,

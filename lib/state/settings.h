@@ -50,13 +50,16 @@ struct settings {
 	bool explain, dry_run, quiet;
 };
 
-/* The run's settings. Only settings_load writes them. */
+/* The run's settings. Only the functions below write them. */
 extern struct settings settings;
 
 #define SETTINGS_FLAG "--rdcwrap-"
 
 /* Reads every layer; `flags` are the --rdcwrap-NAME=VALUE words. Reports a failure. */
 bool settings_load(const struct args *flags);
+
+/* Gives a setting another default, if no layer has set it. `value` must be a valid one. */
+void settings_prefer(const char *name, const char *value, const char *origin);
 
 /* A setting as people see it. */
 struct setting_view {

@@ -73,27 +73,42 @@ const char *tool_require(const char *name, const char *setting)
 	return path;
 }
 
-static const char *host_tool(const char *chosen, const char *setting, const char *usual_names)
+static const char *find_host(const char *chosen, const char *usual_names)
 {
 	struct args names = str_split(usual_names, " ");
 
 	if (chosen)
-		return tool_require(chosen, setting);
+		return tool_find(chosen);
 	vec_each (name, &names) {
 		const char *path = tool_find(name);
 
 		if (path)
 			return path;
 	}
-	return tool_require(names.items[0], setting);
+	return NULL;
+}
+
+const char *tool_find_host_cc(void)
+{
+	return find_host(settings.host_cc, "gcc cc clang");
+}
+
+const char *tool_find_host_cxx(void)
+{
+	return find_host(settings.host_cxx, "g++ c++ clang++");
 }
 
 const char *tool_host_cc(void)
 {
-	return host_tool(settings.host_cc, "host-cc", "gcc cc clang");
+	const char *path = tool_find_host_cc();
+
+	return path ? path : tool_require(settings.host_cc ? settings.host_cc : "gcc", "host-cc");
 }
 
 const char *tool_host_cxx(void)
 {
-	return host_tool(settings.host_cxx, "host-cxx", "g++ c++ clang++");
+	const char *path = tool_find_host_cxx();
+
+	return path ? path
+	            : tool_require(settings.host_cxx ? settings.host_cxx : "g++", "host-cxx");
 }

@@ -14,7 +14,11 @@ const char *tool_find(const char *name);
 /* The same, reporting a failure. `setting` names the one that would help, or is NULL. */
 const char *tool_require(const char *name, const char *setting);
 
-/* The host compilers, by the settings or else the usual names. These report a failure. */
+/* The host compilers, by the settings or else the usual names; or NULL. */
+const char *tool_find_host_cc(void);
+const char *tool_find_host_cxx(void);
+
+/* The same, reporting a failure. */
 const char *tool_host_cc(void);
 const char *tool_host_cxx(void);
 

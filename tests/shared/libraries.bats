@@ -66,7 +66,7 @@ TWICE="would exist twice"
 	library left libbase.a
 	main_calling left right
 	link main.o right.o libbase.a -lleft -o app
-	assert_linked app sm_90 base left right
+	assert_linked app sm_90 base base left right # each copy of base has host stubs to register
 }
 
 @test "a library whose device code nobody outside uses is left alone" {
