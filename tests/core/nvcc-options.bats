@@ -14,7 +14,8 @@ link_options() {
 		case $short in
 		-cuda | -cubin | -fatbin | -ptx | -optix-ir | -ltoir | -E | -M | -MM | -c | -dc | -dw | \
 			-lib | -run | -r | -h | -V | -code-ls | -arch-ls | -dryrun | -clean | -nodlink | \
-			-o | -x | -optf | -Xlinker | -Xcompiler | -hls | -aug-hls | -noprof) continue ;;
+			-o | -x | -optf | -Xlinker | -Xcompiler | -hls | -aug-hls | -noprof | \
+			-fdevice-syntax-only) continue ;;
 		-arch | -code) value=sm_90 ;;
 		-gencode) value=arch=compute_90,code=sm_90 ;;
 		-ccbin) value=g++ ;;

@@ -9,6 +9,7 @@
  *   module ARCHS                               relocatable copies, for a link at run time,
  *   kernel NAME ARCHS                          kernels and variables, with the archs that have them
  *   variable NAME ARCHS
+ *   again FILE linked|whole-program ARCHS      what follows belongs to an earlier image
  *   problem: ...
  *   end
  *
@@ -36,8 +37,7 @@ struct wrapper {
 struct image {
 	struct entry *entries;
 	const char *file;
-	bool ended;
-	bool lto;
+	bool linked, lto, ended;
 	struct image *next;
 };
 
@@ -48,6 +48,7 @@ struct name {
 
 static FILE *report;
 static struct image *images;
+static const struct image *last_named;
 static struct name *compiled_kernels, *registered_kernels;
 
 static void remember(struct name **list, const char *text, size_t length)
@@ -121,25 +122,31 @@ static void print_detail(const struct entry *e)
 	}
 }
 
+static void name_image(const char *word, const struct image *image)
+{
+	fprintf(report, "%s %s %s", word, image->file, image->linked ? "linked" : "whole-program");
+	print_archs(image->entries, NULL);
+	last_named = image;
+}
+
 static struct image *register_image(const struct wrapper *wrapper)
 {
 	struct image *image = malloc(sizeof(*image));
-	bool linked = wrapper->version == 2;
 	Dl_info caller = { .dli_fname = "?" };
 
 	dladdr(__builtin_return_address(0), &caller);
 	*image = (struct image){
 		.entries = fatbin_entries(wrapper->fatbin),
 		.file = strdup(basename(caller.dli_fname)),
+		.linked = wrapper->version == 2,
 		.next = images,
 	};
 	images = image;
 
-	fprintf(report, "image %s %s", image->file, linked ? "linked" : "whole-program");
-	print_archs(image->entries, NULL);
+	name_image("image", image);
 	if (!image->entries)
 		fprintf(report, "problem: an image in %s holds no code\n", image->file);
-	for (size_t i = 0; linked && wrapper->modules && wrapper->modules[i]; i++) {
+	for (size_t i = 0; image->linked && wrapper->modules && wrapper->modules[i]; i++) {
 		const struct entry *module = fatbin_entries(wrapper->modules[i]);
 
 		fputs("module", report);
@@ -160,6 +167,8 @@ static void register_end(struct image *image)
 
 static void look_up(const struct image *image, const char *kind, const char *name, bool required)
 {
+	if (image != last_named)
+		name_image("again", image);
 	fprintf(report, "%s %s", kind, name);
 	print_archs(image->entries, name);
 	for (const struct entry *e = image->entries; e; e = e->next)

@@ -136,7 +136,7 @@ assert_linked() {
 	report=$(registrations "$1") || fail "$report" || return
 	assert_equal "$(awk '$1 == "image" && $3 == "linked" { print $4 }' <<<"$report" |
 		sorted_archs)" "$(sorted_archs <<<"$2")" &&
-		assert_equal "$(awk '$1 == "image" { linked = $3 == "linked" }
+		assert_equal "$(awk '/^(image|again) / { linked = $3 == "linked" }
 			linked && $1 == "kernel" && sub(/_kernel$/, "", $2) { print $2 }' <<<"$report" |
 			sort | xargs)" "$(printf '%s\n' "${@:3}" | sort | xargs)"
 }
