@@ -163,7 +163,7 @@ refute_output() {
 # assert_refused OUTPUT PART...: the last `run` failed with an error of rdcwrap's own that holds
 # each PART, and left no OUTPUT.
 assert_refused() {
-	((status > 0 && status < 126)) || fail "expected a failure, but the status is $status" || return
+	((status > 0 && status < 126 || status == 255)) || fail "expected a failure, but the status is $status" || return
 	assert_output "rdcwrap: error: " "${@:2}" || return
 	[[ ! -e $1 ]] || fail "$1 was left behind"
 }

@@ -240,3 +240,61 @@ sealed_library() {
 	run ! rdcwrap --rdcwrap-dlink=defer -shared left.o -o libleft.so
 	assert_output base_value
 }
+
+@test "a sealed archive whose member was replaced is opened, if rdcwrap sealed it" {
+	own_dlink dlink.o base.o && ar rcs libsealed.a base.o dlink.o && main_calling base
+	module base -DVALUE=7 && ar rs libsealed.a base.o
+	nvcc -arch=sm_90 main.o base.o -o reference
+	rdcwrap g++ main.o libsealed.a -o app
+	assert_same_device_code app reference
+}
+
+@test "an object that replaces a sealed archive's member is what runs" {
+	sealed_library && main_calling left
+	module base -DVALUE=7
+	nvcc -arch=sm_90 main.o base.o left.o -o reference
+	rdcwrap g++ main.o base.o libsealed.a -o app
+	assert_same_device_code app reference
+}
+
+@test "a sealed archive that nothing needs stays out" {
+	sealed_library && module other && main_calling other
+	rdcwrap g++ main.o other.o libsealed.a -o app
+	assert_linked app sm_90 other
+}
+
+@test "a sealed archive is opened when the line asks for archs that it lacks" {
+	sealed_library && main_calling left
+	rdcwrap -arch=sm_100 main.o libsealed.a -o app
+	assert_linked app sm_100 left base
+}
+
+@test "a sealed archive stays whole when only one of its members is called" {
+	module other && native_dlink dlink.o base.o other.o && ar rcs libsealed.a base.o other.o dlink.o
+	main_calling other
+	for linker in bfd gold lld mold; do
+		rdcwrap g++ -fuse-ld=$linker -Wl,--gc-sections main.o libsealed.a -o app
+		assert_linked app sm_90 base other
+	done
+}
+
+@test "a device link that is alone in an archive, before its modules, is superseded" {
+	native_dlink dlink.o left.o base.o && archive_each dlink && main_calling left
+	for linker in bfd lld; do
+		rdcwrap g++ -fuse-ld=$linker libdlink.a main.o left.o base.o -o app
+		assert_linked app sm_90 left base
+	done
+}
+
+@test "an empty device link of nvcc's, as CMake makes for every target, is harmless" {
+	native_dlink empty.o main.o
+	rdcwrap g++ main.o top.o left.o right.o base.o empty.o -o app
+	assert_linked app sm_90 top left right base
+}
+
+@test "device links merged into one object with their modules are superseded together" {
+	module other && main_calling left other
+	own_dlink a.o base.o && native_dlink b.o other.o && ld -r base.o a.o other.o b.o -o merged.o
+	rdcwrap g++ main.o left.o merged.o -o app
+	assert_linked app sm_90 left base other
+}

@@ -156,3 +156,12 @@ link_options() {
 	NVCC_APPEND_FLAGS='-arch=sm_80 missing.o' rdcwrap g++ main.o left.o base.o -o app
 	assert_linked app sm_90 left base
 }
+
+@test "a file given to both -Xnvlink and -Xlinker, to get it past nvcc, is linked once" {
+	archive_each base
+	for file in base.o libbase.a; do
+		nvcc -arch=sm_90 main.o left.o -Xnvlink $file -Xlinker --whole-archive,$file,--no-whole-archive -o reference
+		rdcwrap -arch=sm_90 main.o left.o -Xnvlink $file -Xlinker --whole-archive,$file,--no-whole-archive -o app
+		assert_linked app sm_90 left base
+	done
+}

@@ -124,3 +124,39 @@ assert_static_runtime() {
 	run -0 ./app
 	assert_output base=
 }
+
+@test "a C program with no GPU code gains nothing from CC=rdcwrap" {
+	main_calling
+	rdcwrap main.o -o app
+	assert_no_cuda app
+	refute_contains "$(readelf -d app)" libstdc++
+}
+
+@test "-cudadevrt none is obeyed, and the error says who needed it" {
+	fixture parent.o parent.cu nvcc -dc -arch=sm_90
+	run rdcwrap -cudadevrt none main.o base.o parent.o -o app
+	assert_refused app
+	assert_contains "$(grep '^rdcwrap: error' <<<"$output")" parent.o
+}
+
+@test "dynamic parallelism links from an archive, into a shared library, under each linker" {
+	fixture parent.o parent.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC && archive_each parent
+	for linker in bfd gold lld mold; do
+		rdcwrap gcc -fuse-ld=$linker -shared -u parent_run base.o libparent.a -Wl,-z,defs -o libout.so
+		assert_linked libout.so sm_90 base parent child
+	done
+}
+
+@test "an earlier device link that holds the device runtime is superseded, reused or kept" {
+	fixture parent.o parent.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC && main_calling parent
+	native_dlink theirs.o parent.o && rdcwrap -dlink parent.o -o ours.o
+	ar rcs libtheirs.a parent.o theirs.o && ar rcs libours.a parent.o ours.o
+	for maker in theirs ours; do
+		rdcwrap gcc main.o parent.o $maker.o -o app
+		assert_linked app sm_90 parent child
+		rdcwrap gcc main.o lib$maker.a -o app
+		assert_linked app sm_90 parent child
+		rdcwrap gcc main.o base.o lib$maker.a -o app
+		assert_linked app sm_90 parent child base
+	done
+}
