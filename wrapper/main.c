@@ -1,4 +1,6 @@
 /* rdcwrap: one device link, at the final link. docs/architecture.md has the map. */
+#include "cmake.h"
+#include "cmake_probe.h"
 #include "commands.h"
 #include "compile.h"
 #include "link.h"
@@ -8,6 +10,7 @@
 #include "base/diag.h"
 #include "base/path.h"
 #include "cmdline/response.h"
+#include "link/bare_line.h"
 #include "state/cache.h"
 #include "state/settings.h"
 #include "state/state.h"
@@ -40,28 +43,81 @@ static bool take_flags(struct args *words, struct args *flags)
 	return true;
 }
 
-static int run_compiler(const char *name, const struct args *words)
+static bool resolve(const char *name, const struct args *words, struct invocation *out)
 {
+	if (!roles_resolve(name, words, out))
+		return false;
+	return !out->driver || !bare_is_linker(out->driver) ||
+	       bare_line_parse(&out->words, &out->line);
+}
+
+static int run_tool(const struct invocation *invocation)
+{
+	state_locate(invocation->line.output);
+	tool_enter(invocation->driver);
+	return link_takes(invocation) ? link_run(invocation) : compile_run(invocation);
+}
+
+/* One of the links in a CMake build tree's folder is the launcher form, of the tool behind it. */
+static int run_for_cmake(const struct cmake_folder *folder, const char *name,
+                         const struct args *words)
+{
+	const char *tool = cmake_real_tool(folder, name);
+	struct command command = { 0 };
 	struct invocation invocation;
 
-	if (!roles_resolve(name, words, &invocation))
+	if (!tool)
 		return EXIT_FAILURE;
-	state_locate(invocation.line.output);
-	tool_enter(invocation.driver);
-	return link_takes(&invocation) ? link_run(&invocation) : compile_run(&invocation);
+	args_add(&command.argv, tool);
+	args_append(&command.argv, words);
+	if (!settings.cmake_links || tool_is_nested())
+		return step_aside(&command);
+
+	cmake_prefer_toolkit(folder);
+	if (!resolve("rdcwrap", &command.argv, &invocation))
+		return EXIT_FAILURE;
+	return cmake_is_abi_probe(&invocation) ? cmake_answer_abi_probe(&invocation, folder)
+	                                       : run_tool(&invocation);
+}
+
+static int run_named(const char *program, const struct args *words)
+{
+	const struct cmake_folder *folder = cmake_folder_around();
+	const char *name = path_base(program);
+	struct invocation invocation;
+
+	if (folder)
+		cmake_prefer_toolkit(folder);
+	if (roles_is_plain(name) && (!words->len || commands_has(words->items[0])))
+		return commands_run(words);
+	if (!resolve(name, words, &invocation))
+		return EXIT_FAILURE;
+	if (cmake_is_id_probe(&invocation))
+		return cmake_answer_id_probe(&invocation, program);
+	if (folder)
+		cmake_prefer_deferring(folder, &invocation.line);
+	return run_tool(&invocation);
 }
 
 static int run(int argc, char **argv)
 {
-	const char *name = argc ? path_base(argv[0]) : "rdcwrap";
+	const char *program = argc ? argv[0] : "rdcwrap";
 	struct args words = { 0 }, flags = { 0 };
 
 	args_add_array(&words, (const char *const *)argv + 1, argc ? (size_t)argc - 1 : 0);
 	if (!take_flags(&words, &flags) || !settings_load(&flags))
 		return EXIT_FAILURE;
-	if (roles_is_plain(name) && (!words.len || commands_has(words.items[0])))
-		return commands_run(&words);
-	return run_compiler(name, &words);
+
+	/* As the launcher of a link in CMake's folder, there is nothing to do that it does not. */
+	if (words.len && roles_is_plain(path_base(program)) && cmake_folder_of(words.items[0])) {
+		program = *words.items++;
+		words.len--;
+	}
+
+	const struct cmake_folder *folder = cmake_folder_of(program);
+
+	return folder ? run_for_cmake(folder, path_base(program), &words)
+	              : run_named(program, &words);
 }
 
 int main(int argc, char **argv)

@@ -1,0 +1,147 @@
+# rdcwrap_seal_library(TARGET): makes a static library self-contained. It takes in the project's
+# static libraries that it links, and one finished device link, so any host compiler can link it.
+include_guard(GLOBAL)
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.24...4.0)
+
+function(rdcwrap_seal_library target)
+  if(ARGN OR NOT TARGET ${target})
+    message(FATAL_ERROR "rdcwrap_seal_library takes one target, not '${ARGV}'")
+  endif()
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  get_directory_property(own BUILDSYSTEM_TARGETS)
+  if(NOT type STREQUAL "STATIC_LIBRARY" OR NOT target IN_LIST own)
+    message(FATAL_ERROR "rdcwrap_seal_library: ${target} is not a static library of this "
+      "directory; call it beside add_library(${target} STATIC ...)")
+  endif()
+
+  # At the end of the directory, when all of its target_link_libraries have been read.
+  get_property(sealed TARGET ${target} PROPERTY RDCWRAP_SEALED)
+  set_property(TARGET ${target} PROPERTY RDCWRAP_SEALED TRUE)
+  if(NOT sealed)
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _rdcwrap_seal [[${target}]])")
+  endif()
+endfunction()
+
+# Sets `out` to the project's static library that a link item names outright, or to nothing.
+function(_rdcwrap_own_archive out item)
+  set(${out} "" PARENT_SCOPE)
+  while(item MATCHES "^\\$<(LINK_ONLY|BUILD_INTERFACE|BUILD_LOCAL_INTERFACE):(.*)>$")
+    set(item "${CMAKE_MATCH_2}")
+  endwhile()
+  if(TARGET "${item}")
+    get_property(type TARGET ${item} PROPERTY TYPE)
+    get_property(imported TARGET ${item} PROPERTY IMPORTED)
+    get_property(name TARGET ${item} PROPERTY NAME) # behind an alias
+    if(type STREQUAL "STATIC_LIBRARY" AND NOT imported)
+      set(${out} ${name} PARENT_SCOPE)
+    endif()
+  endif()
+endfunction()
+
+# Divides what a library's consumers link into `taken`, the targets that go into it, and `left`.
+function(_rdcwrap_divide target)
+  get_property(items TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
+  foreach(item IN LISTS items)
+    _rdcwrap_own_archive(archive "${item}")
+    if(NOT archive)
+      list(APPEND left "${item}")
+    elseif(NOT archive IN_LIST taken)
+      list(APPEND taken ${archive})
+      _rdcwrap_divide(${archive})
+    endif()
+  endforeach()
+  set(taken "${taken}" PARENT_SCOPE)
+  set(left "${left}" PARENT_SCOPE)
+endfunction()
+
+# Every archive that the items might lead to, whatever their generator expressions come to. One too
+# many does no harm, since only the device code that is needed is taken from these.
+function(_rdcwrap_reachable_archives out items)
+  set(archives "")
+  set(seen "")
+  while(NOT items STREQUAL "")
+    list(POP_FRONT items item)
+    string(REGEX MATCHALL "([^$<>,:]|::)+" names "${item}")
+    foreach(name IN LISTS names)
+      if(name IN_LIST seen)
+        continue()
+      endif()
+      list(APPEND seen "${name}")
+      if(TARGET "${name}")
+        get_property(type TARGET ${name} PROPERTY TYPE)
+        get_property(more TARGET ${name} PROPERTY INTERFACE_LINK_LIBRARIES)
+        list(APPEND items ${more})
+        if(type MATCHES "^(STATIC|UNKNOWN)_LIBRARY$")
+          list(APPEND archives "$<TARGET_FILE:${name}>")
+        endif()
+      elseif(name MATCHES "^/.*\\.a$")
+        list(APPEND archives "${name}")
+      endif()
+    endforeach()
+  endwhile()
+  set(${out} "${archives}" PARENT_SCOPE)
+endfunction()
+
+# Consumers must not link the unsealed libraries too, but still compile against their headers.
+function(_rdcwrap_replace_interface target left)
+  get_property(items TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
+  foreach(item IN LISTS items)
+    _rdcwrap_own_archive(archive "${item}")
+    if(archive AND NOT item MATCHES "LINK_ONLY")
+      foreach(name INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS)
+        set_property(TARGET ${target} APPEND PROPERTY INTERFACE_${name}
+          "$<BUILD_INTERFACE:$<TARGET_PROPERTY:${archive},INTERFACE_${name}>>")
+      endforeach()
+    endif()
+  endforeach()
+  set_property(TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES "${left}")
+endfunction()
+
+# CMake archives a library again only when one of its objects changes. So it gets an empty one
+# that does when any of the `inputs` do.
+function(_rdcwrap_follow target inputs)
+  foreach(language CXX C CUDA HIP)
+    if(CMAKE_${language}_COMPILER_LOADED)
+      set(extensions ${CMAKE_${language}_SOURCE_FILE_EXTENSIONS})
+      list(FILTER extensions INCLUDE REGEX "^(cpp|c|cu|hip)$")
+      break()
+    endif()
+  endforeach()
+  set(stem "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}-inputs")
+  file(CONFIGURE OUTPUT "${stem}.in" CONTENT "typedef int rdcwrap_inputs;\n")
+  add_custom_command(OUTPUT "${stem}-$<CONFIG>.${extensions}"
+    COMMAND "${CMAKE_COMMAND}" -E copy "${stem}.in" "${stem}-$<CONFIG>.${extensions}"
+    COMMAND "${CMAKE_COMMAND}" -E touch "${stem}-$<CONFIG>.${extensions}"
+    DEPENDS ${inputs} COMMENT "Following the libraries in ${target}" VERBATIM)
+  target_sources(${target} PRIVATE "${stem}-$<CONFIG>.${extensions}")
+endfunction()
+
+function(_rdcwrap_seal target)
+  set(taken ${target})
+  set(left "")
+  _rdcwrap_divide(${target})
+  list(POP_FRONT taken)
+  list(TRANSFORM taken REPLACE ".+" "$<TARGET_FILE:\\0>")
+  _rdcwrap_reachable_archives(searched "${left}")
+  list(REMOVE_ITEM searched "$<TARGET_FILE:${target}>")
+  _rdcwrap_replace_interface(${target} "${left}")
+  if(taken OR searched)
+    _rdcwrap_follow(${target} "${taken};${searched}")
+  endif()
+
+  set(searches "")
+  foreach(archive IN LISTS searched)
+    list(APPEND searches "-L$<PATH:GET_PARENT_PATH,${archive}>" "-l:$<PATH:GET_FILENAME,${archive}>")
+  endforeach()
+  _rdcwrap_command(command)
+  set(unsealed "$<TARGET_FILE:${target}>.unsealed.a")
+  set_property(TARGET ${target} PROPERTY CUDA_RESOLVE_DEVICE_SYMBOLS OFF)
+  add_custom_command(TARGET ${target} POST_BUILD
+    COMMAND "${CMAKE_COMMAND}" -E rename "$<TARGET_FILE:${target}>" "${unsealed}"
+    COMMAND ${command} --emit-static-lib -o "$<TARGET_FILE:${target}>" "${unsealed}" ${taken} ${searches}
+    COMMAND "${CMAKE_COMMAND}" -E rm "${unsealed}"
+    VERBATIM)
+endfunction()
+
+cmake_policy(POP)
