@@ -31,12 +31,29 @@ static const char *behind_script(const char *path)
 	return NULL;
 }
 
+/* A link to a launcher such as ccache stands for the next program of its name on PATH. */
+static const char *behind_links(const char *nvcc)
+{
+	const char *real = path_real(nvcc);
+
+	if (!real || str_equal(path_base(real), path_base(nvcc)) || strstr(path_base(real), "nvcc"))
+		return real ? real : nvcc;
+
+	struct args others = path_find_programs(path_base(nvcc));
+
+	vec_each (other, &others) {
+		const char *hidden = path_real(other);
+
+		if (hidden && str_equal(path_base(hidden), path_base(nvcc)))
+			return hidden;
+	}
+	return real;
+}
+
 const char *layout_root(const char *nvcc)
 {
-	const char *real = path_real(nvcc), *behind;
+	const char *real = behind_links(nvcc), *behind;
 
-	if (!real)
-		real = nvcc;
 	if (!path_exists(str_format("%s.profile", real)) && (behind = behind_script(real)))
 		real = behind;
 	return path_dir(path_dir(real));

@@ -19,18 +19,20 @@ static bool has_managed_variables(const struct device_link *device, const struct
 	return symbols && symbols->has_managed;
 }
 
-static bool check_library(const struct device_link *device, struct object *library)
+static void check_library(const struct device_link *device, struct object *library,
+                          bool static_runtime)
 {
-	if (object_has_symbol(library, REGISTER_MANAGED, false) ||
-	    elf_find(&library->elf, ".rdcwrap.managed", NULL))
-		return true;
+	bool same_runtime = !static_runtime && object_has_symbol(library, REGISTER_MANAGED, false);
+
+	if (same_runtime || elf_find(&library->elf, ".rdcwrap.managed", NULL))
+		return;
 	vec_each (module, &library->modules)
 		if (module->use == USE_NEEDED && has_managed_variables(device, module))
-			warn("%s: its host code may not see its __managed__ variables, because it "
-			     "has a CUDA runtime of its "
-			     "own; link it through rdcwrap, or with -cudart shared",
-			     library->name);
-	return true;
+			warn("%s: its host code may crash on its __managed__ variables, since it "
+			     "does not "
+			     "share a CUDA runtime with %s; link it through rdcwrap, or both with "
+			     "-cudart shared",
+			     library->name, device->link->output);
 }
 
 bool managed_mend(struct device_link *device, bool static_runtime)
@@ -39,17 +41,16 @@ bool managed_mend(struct device_link *device, bool static_runtime)
 	bool shares_image = link->inputs.shared, has_managed = false;
 
 	vec_each (library, &link->libraries) {
-		if (!library_is_used(device, library))
-			continue;
-		shares_image = true;
-		if (!check_library(device, library))
-			return false;
+		if (library_is_used(device, library)) {
+			shares_image = true;
+			check_library(device, library, static_runtime);
+		}
 	}
 	vec_each (module, &device->all)
 		has_managed |= shares_image && module->use != USE_NONE &&
 		               !object_is_shared(module->object) &&
 		               object_has_symbol(module->object, REGISTER_MANAGED, false);
-	if (!has_managed || !static_runtime)
+	if (!has_managed)
 		return true;
 
 	struct pieces contents = pieces_of(managed_object());

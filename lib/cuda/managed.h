@@ -4,7 +4,7 @@
 #include "link/backend.h"
 
 /*
- * Adds that runtime to an output which has such variables and the static CUDA runtime, and
- * refuses to take over a library that needs it and lacks it.
+ * Adds that runtime to an output which has such variables, and warns about a library that is
+ * taken over, needs it and lacks it.
  */
 bool managed_mend(struct device_link *device, bool static_runtime);

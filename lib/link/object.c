@@ -117,34 +117,45 @@ static enum file_kind kind_of(struct span bytes)
 	return looks_like_text(bytes) ? FILE_SCRIPT : FILE_OBJECT;
 }
 
-struct file *file_load(const char *path)
+struct file *file_of_bytes(const char *path, struct span bytes)
 {
-	static struct map loaded;
 	struct file *file = NEW(struct file);
-	struct stat st;
-	void **slot = stat(path, &st)
-	                      ? NULL
-	                      : map_slot(&loaded, str_format("%jx:%jx", (uintmax_t)st.st_dev,
-	                                                     (uintmax_t)st.st_ino));
 
-	if (slot && *slot)
-		return *slot;
-	if (!slot || (S_ISREG(st.st_mode) && !file_map(path, &file->bytes))) {
-		diag_error("%s: cannot read: %s", path, strerror(errno));
-		return NULL;
-	}
-	file->path = path;
-	file->kind = S_ISREG(st.st_mode) ? kind_of(file->bytes) : FILE_OTHER;
-
+	*file = (struct file){ path, kind_of(bytes), bytes };
 	if (file->kind == FILE_ARCHIVE && !load_archive(file))
 		return NULL;
 	if (file->kind == FILE_OBJECT || file->kind == FILE_SHARED) {
 		struct object *object = NEW(struct object);
 
-		*object = (struct object){ .name = path, .path = path, .bytes = file->bytes };
+		*object = (struct object){ .name = path, .path = path, .bytes = bytes };
 		add_object(file, object);
 	}
-	return *slot = file;
+	return file;
+}
+
+static struct file *cannot_read(const char *path)
+{
+	diag_error("%s: cannot read: %s", path, strerror(errno));
+	return NULL;
+}
+
+struct file *file_load(const char *path)
+{
+	static struct map loaded;
+	struct span bytes;
+	struct stat st;
+
+	if (stat(path, &st))
+		return cannot_read(path);
+
+	void **slot = map_slot(&loaded,
+	                       str_format("%jx:%jx", (uintmax_t)st.st_dev, (uintmax_t)st.st_ino));
+
+	if (*slot)
+		return *slot;
+	if (!S_ISREG(st.st_mode))
+		return *slot = arena_copy(&(struct file){ path, FILE_OTHER }, sizeof(struct file));
+	return file_map(path, &bytes) ? *slot = file_of_bytes(path, bytes) : cannot_read(path);
 }
 
 const char *file_kind_name(const struct file *file)

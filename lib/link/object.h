@@ -172,6 +172,9 @@ struct file {
  */
 struct file *file_load(const char *path);
 
+/* The same for bytes that are in memory already. */
+struct file *file_of_bytes(const char *path, struct span bytes);
+
 /* Has file_load look into linked files that have no modules, which a link does not need. */
 void file_load_thoroughly(void);
 

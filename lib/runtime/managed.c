@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-#pragma GCC visibility push(hidden)
+#define HIDDEN __attribute__((visibility("hidden")))
 
 struct variable {
 	void **address;
@@ -20,9 +20,10 @@ struct variable {
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 typedef void register_managed(void **handle, void **address, char *device_name, const char *name,
                               int external, size_t size, int constant, int global);
-register_managed __real___cudaRegisterManagedVar, __wrap___cudaRegisterManagedVar;
+register_managed __real___cudaRegisterManagedVar;
+HIDDEN register_managed __wrap___cudaRegisterManagedVar;
 char __real___cudaInitModule(void **handle);
-char __wrap___cudaInitModule(void **handle);
+HIDDEN char __wrap___cudaInitModule(void **handle);
 void __cudaRegisterVar(void **handle, char *symbol, char *device_name, const char *name,
                        int external, size_t size, int constant, int global);
 int cudaGetSymbolAddress(void **address, const void *symbol);
@@ -56,5 +57,3 @@ char __wrap___cudaInitModule(void **handle)
 	return ready;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-
-#pragma GCC visibility pop

@@ -40,6 +40,13 @@ plain_program() {
 	assert_runs "left=1 calls=1" link main.o left.o -lbase
 }
 
+@test "a library and a program with different kinds of runtime share a managed variable" {
+	RUNTIME=shared siblings
+	assert_runs "left=1 calls=1" link main.o left.o -lbase -l:libcudart_static.a
+	RUNTIME=static siblings
+	RUNTIME=shared assert_runs "left=1 calls=1" link main.o left.o -lbase
+}
+
 @test "a diamond of four libraries, under rdcwrap's program and a plain one" {
 	for RUNTIME in static shared; do
 		diamond_of_libraries

@@ -21,6 +21,19 @@ TWICE="would exist twice"
 	assert_linked app sm_90 base left
 }
 
+@test "managed variables in a plain library with its own runtime get a warning" {
+	base_object
+	user_object left base
+	main_calling left
+	plain_library base
+	run -0 link main.o left.o -lbase -o app
+	assert_output "libbase.so: its host code may crash on its __managed__ variables"
+
+	library base
+	run -0 link main.o left.o -lbase -o app
+	assert_equal "$output" ""
+}
+
 @test "a library that only another library names is found, and a chain registers once" {
 	base_object
 	user_object left base

@@ -1,0 +1,36 @@
+/* An object that can be imported is written as one that can be read. */
+#include "fuzz.h"
+
+#include "binary/elf_writer.h"
+
+static void fuzz(struct span input)
+{
+	struct elf_writer writer;
+	struct elf elf, again;
+	Elf64_Rela rela;
+
+	if (elf_parse(input, &elf))
+		return;
+
+	struct elf_symbols table = elf_link_symbols(&elf);
+	struct args needed = elf_dynamic_strings(&elf, DT_NEEDED);
+
+	for (size_t i = 0; i < elf.section_count; i++) {
+		struct elf_section section = elf_section(&elf, i);
+
+		touch(section.data);
+		touch(span_of_str(section.name));
+		for (size_t j = 0; j < 64 && elf_relocation(&section, j, &rela); j++)
+			touch(span_of_str(elf_symbol(&table, ELF64_R_SYM(rela.r_info)).name));
+	}
+	vec_each (name, &needed)
+		touch(span_of_str(name));
+	touch(elf_at_address(&elf, elf.header.e_entry));
+	if (elf_writer_import(&elf, &writer))
+		return;
+
+	struct pieces written = elf_writer_finish(&writer);
+	struct span bytes = flatten(&written);
+
+	require(!bytes.size || !elf_parse(bytes, &again));
+}

@@ -1,0 +1,18 @@
+/* The names in a script are in order and inside it, as link/swap.c needs to replace them. */
+#include "fuzz.h"
+
+#include "link/script.h"
+
+static void fuzz(struct span input)
+{
+	struct script script = script_parse(input);
+	size_t end = 0;
+
+	vec_each (item, &script.items) {
+		require(item.name && item.offset + item.size <= input.size);
+		if (item.kind != SCRIPT_FILE)
+			continue;
+		require(item.offset >= end);
+		end = item.offset + item.size;
+	}
+}
