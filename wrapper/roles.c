@@ -1,5 +1,7 @@
 #include "roles.h"
 
+#include "crosstool.h"
+
 #include "base/diag.h"
 #include "base/path.h"
 #include "cuda/cuda.h"
@@ -102,9 +104,9 @@ static bool take_tool(const char *tool, bool is_self, struct invocation *out)
 
 static enum syntax syntax_of(const struct invocation *invocation)
 {
-	if (invocation->family != FAMILY_ANY)
-		return invocation->family == FAMILY_NVCC ? SYNTAX_NVCC : SYNTAX_GCC;
-	return invocation->host == HOST_EITHER ? SYNTAX_EITHER : SYNTAX_HOST;
+	if (invocation->family == FAMILY_ANY)
+		return SYNTAX_EITHER;
+	return invocation->family == FAMILY_NVCC ? SYNTAX_NVCC : SYNTAX_GCC;
 }
 
 bool roles_resolve(const char *name, const struct args *words, struct invocation *out)
@@ -116,6 +118,8 @@ bool roles_resolve(const char *name, const struct args *words, struct invocation
 	/* What nvcc runs as its host compiler is not to be nvcc again. */
 	if (out->family == FAMILY_ANY && out->host == HOST_EITHER && tool_is_nested())
 		out->host = HOST_CXX;
+	if (out->family == FAMILY_ANY && out->host != HOST_EITHER)
+		return crosstool_resolve(out);
 	if (!line_parse(&out->words, syntax_of(out), &out->line))
 		return false;
 	if (out->family != FAMILY_ANY)
@@ -128,6 +132,6 @@ bool roles_resolve(const char *name, const struct args *words, struct invocation
 		return false;
 	if (out->line.syntax == SYNTAX_NVCC)
 		return true;
-	out->driver = out->host == HOST_CXX ? tool_host_cxx() : tool_host_cc();
+	out->driver = tool_host_cc();
 	return out->driver;
 }

@@ -1,10 +1,15 @@
 #include "cuda/compile.h"
 
 #include "base/diag.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
 #include "base/words.h"
-#include "cuda/arch.h"
+#include "cmdline/crosstool.h"
 #include "cuda/cuda.h"
 #include "cuda/layout.h"
+#include "cuda/quote.h"
+#include "cuda/translate.h"
 #include "state/settings.h"
 
 bool cuda_compiles(const struct invocation *invocation, const struct item *source)
@@ -17,88 +22,15 @@ bool cuda_compiles(const struct invocation *invocation, const struct item *sourc
 	       (invocation->line.syntax == SYNTAX_NVCC && source->language <= LANGUAGE_CXX);
 }
 
-/* nvcc splits a list at commas and takes one layer of backslashes off. */
-static const char *as_list_item(const char *text)
-{
-	return str_replace(str_replace(str_replace(text, "\\", "\\\\"), ",", "\\,"), "\"", "\\\"");
-}
-
-/* It then hands -Xcompiler's words to a shell as they are. */
-static void forward(const struct arg *arg, struct args *out)
-{
-	for (size_t i = 0; i < COUNT(arg->words) && arg->words[i]; i++)
-		args_add(out, "-Xcompiler",
-		         as_list_item(words_quote(arg->words[i], QUOTING_SHELL)));
-}
-
-/* Macros and paths go to that shell in double quotes. */
-static const char *as_literal(const char *text)
-{
-	return as_list_item(
-		str_replace(str_replace(str_replace(text, "\\", "\\\\"), "$", "\\$"), "`", "\\`"));
-}
-
-static void translate_standard(const char *name, struct args *out)
-{
-	static const char *const years[][2] = { { "98", "03" }, { "0x", "11" }, { "1y", "14" },
-		                                { "1z", "17" }, { "2a", "20" }, { "2b", "23" } };
-	const char *year = strstr(name, "++");
-
-	if (!year)
-		return; /* C's, from flags that all of a project's sources share */
-	year += 2;
-	for (size_t i = 0; i < COUNT(years); i++)
-		if (str_equal(year, years[i][0]))
-			year = years[i][1];
-	args_add(out, str_format("-std=c++%s", year));
-}
-
-static void translate_gcc(const struct arg *arg, struct args *out)
-{
-	uint64_t level;
-
-	if (arg_is(arg, "-c -E -M -MM -MD -MMD -MP -w -v -save-temps --version"))
-		args_add(out, arg->spec->name);
-	else if (arg_is(arg, "-o -MF -MT"))
-		args_add(out, arg->spec->name, arg->value);
-	else if (arg_is(arg, "-MQ"))
-		args_add(out, "-MT", str_replace(arg->value, "$", "$$"));
-	else if (arg_is(arg, "-D -U -I -isystem -include"))
-		args_add(out, arg->spec->name, as_literal(arg->value));
-	else if (arg_is(arg, "-std"))
-		translate_standard(arg->value, out);
-	else if (arg_is(arg, "-###"))
-		args_add(out, "-dryrun");
-	else if (arg_is(arg, "-fsyntax-only"))
-		args_add(out, "-c", "-o", "/dev/null");
-	else if (arg_is(arg, "-O") && str_to_number(arg->value, &level))
-		args_add(out, arg->words[0]);
-	else if (arg->role != ROLE_LANGUAGE && arg->role < ROLE_LINK_ONLY)
-		forward(arg, out);
-}
-
-/* clang's way to say the same; the rest of its options are about clang itself. */
-static void translate_offload(const struct arg *arg, struct args *out)
-{
-	struct args archs = arg_is(arg, "--offload-arch") ? arg_list(arg) : (struct args){ 0 };
-
-	vec_each (arch, &archs)
-		args_add(out, "-gencode", cuda_gencode(arch));
-	if (arg_is(arg, "-fgpu-rdc -fno-gpu-rdc"))
-		args_add(out, arg_is(arg, "-fgpu-rdc") ? "-rdc=true" : "-rdc=false");
-	if (arg_is(arg, "-Xcuda-ptxas -Xcuda-fatbinary"))
-		args_add(out, arg_is(arg, "-Xcuda-ptxas") ? "-Xptxas" : "-Xfatbin", arg->value);
-}
-
 /* Whether nvcc can be given the item as it was typed. */
 static bool is_verbatim(const struct line *line, const struct arg *arg)
 {
-	if (arg->dialect == DIALECT_NVCC || arg->role == ROLE_INPUT)
+	if (arg->dialect == DIALECT_NVCC)
 		return true;
 	if (line->syntax != SYNTAX_NVCC || arg->dialect == DIALECT_OFFLOAD ||
 	    arg->role == ROLE_LANGUAGE)
 		return false;
-	return arg->role == ROLE_UNKNOWN ||
+	return arg->role == ROLE_UNKNOWN || arg->role == ROLE_INPUT ||
 	       (!arg_is(arg, "-std -O -iquote") &&
 	        line_last(line, "--forward-unknown-to-host-compiler --forward-unknown-opts"));
 }
@@ -121,25 +53,59 @@ static bool keeps_options_files(const struct compile *compile)
 	return true;
 }
 
-static void add_items(const struct compile *compile, struct args *out)
+/* The flags in nvcc's variables stay there, unless some are for the link that follows. */
+static bool keeps_environment(const struct compile *compile)
+{
+	vec_each (item, &compile->invocation->line.items)
+		if (item->origin == ORIGIN_ENVIRONMENT && !belongs(compile, item))
+			return false;
+	return true;
+}
+
+/* gcc lets the last of these win, where nvcc warns or refuses. */
+static bool is_overruled(const struct line *line, const struct item *item)
+{
+	static const char *const kinds[] = { "-std --std", "-O --optimize",
+		                             "-fgpu-rdc -fno-gpu-rdc --relocatable-device-code" };
+	bool after = false;
+
+	for (size_t i = 0; line->syntax != SYNTAX_NVCC && i < COUNT(kinds); i++) {
+		if (!arg_is(&item->arg, kinds[i]))
+			continue;
+		vec_each (other, &line->items) {
+			bool is_for_c =
+				arg_is(&other->arg, "-std") && !strstr(other->arg.value, "++");
+
+			if (after && arg_is(&other->arg, kinds[i]) && !is_for_c)
+				return true;
+			after |= other == item;
+		}
+	}
+	return false;
+}
+
+static void add_items(const struct compile *compile, const char *nvcc, struct args *out)
 {
 	const struct line *line = &compile->invocation->line;
-	bool keep_files = keeps_options_files(compile);
+	bool keep_environment = keeps_environment(compile);
+	bool keep_files = keep_environment && keeps_options_files(compile);
 
 	vec_each (item, &line->items) {
 		const struct arg *arg = &item->arg;
 
-		if (item->origin == ORIGIN_ENVIRONMENT || !belongs(compile, item) ||
+		if ((keep_environment && item->origin == ORIGIN_ENVIRONMENT) ||
+		    !belongs(compile, item) || is_overruled(line, item) ||
 		    (keep_files ? item->origin == ORIGIN_OPTIONS_FILE
 		                : arg_is(arg, "--options-file")))
 			continue;
 		if (is_verbatim(line, arg))
 			arg_emit(arg, out);
-		else if (arg->dialect == DIALECT_OFFLOAD)
-			translate_offload(arg, out);
+		else if (arg->role == ROLE_INPUT)
+			args_add(out, quote_file(arg->value));
 		else
-			translate_gcc(arg, out);
+			translate_option(nvcc, arg, out);
 	}
+	translate_archs(line, out);
 	if (compile->sources.len && compile->sources.items[0]->language_option &&
 	    !line_last(line, "--x")) {
 		enum language language = compile->sources.items[0]->language;
@@ -176,6 +142,142 @@ static bool is_relocatable(const struct line *line)
 	return last && (arg_is(last, "--device-c -fgpu-rdc") || str_equal(last->value, "true"));
 }
 
+/* `-x cuda` is clang's spelling, and comes with sources in clang's more lenient dialect. */
+static bool is_clang_dialect(const struct compile *compile)
+{
+	return compile->invocation->line.syntax != SYNTAX_NVCC &&
+	       str_equal(compile->sources.items[0]->language_option, "cuda");
+}
+
+static void add_clang_dialect(const struct line *line, const char *nvcc, struct args *out)
+{
+	static const char *const since_13[] = { "--device-entity-has-hidden-visibility",
+		                                "--static-global-template-stub" };
+
+	args_add(out, "--expt-extended-lambda", "--expt-relaxed-constexpr");
+	for (size_t i = 0; i < COUNT(since_13); i++)
+		if (!line_last(line, since_13[i]) && nvcc_has_option(nvcc, since_13[i]))
+			args_add(out, str_format("%s=false", since_13[i]));
+}
+
+static bool needs_quoting(const char *path)
+{
+	return !str_equal(quote_file(path), path);
+}
+
+/* Whether nvcc's temporary files can lie beside the object, and take their names from it. */
+static bool can_work_beside_object(const struct compile *compile)
+{
+	const struct line *line = &compile->invocation->line;
+
+	return line->phase == PHASE_COMPILE && line->output && compile->sources.len == 1 &&
+	       !str_after(line->output, "/dev/") && !needs_quoting(line->output) &&
+	       !line_last(line, "--keep --save-temps -save-temps --output-directory");
+}
+
+static const char *seed_on(const struct line *line)
+{
+	const char *seed = NULL;
+
+	vec_each (item, &line->items) {
+		if (arg_is(&item->arg, "--frandom-seed"))
+			seed = item->arg.value;
+		else if (str_after(item->arg.words[0], "-frandom-seed="))
+			seed = strchr(item->arg.words[0], '=') + 1;
+	}
+	return seed;
+}
+
+/* It stands in for the absolute path in telling apart modules that have no external symbol. */
+static const char *seed_of(const struct compile *compile)
+{
+	const struct line *line = &compile->invocation->line;
+	struct span source = { 0 };
+	struct hash hash = { 0 };
+
+	if (seed_on(line))
+		return hash_of(span_of_str(seed_on(line)));
+	file_map(compile->sources.items[0]->arg.value, &source);
+	hash_bytes(&hash, source);
+	vec_each (item, &line->items)
+		if (item->arg.role == ROLE_OUTPUT || arg_is(&item->arg, "-D --define-macro"))
+			hash_str(&hash, item->arg.value);
+	return hash_finish(&hash);
+}
+
+static bool must_be_reproducible(const struct compile *compile)
+{
+	const struct line *line = &compile->invocation->line;
+
+	return crosstool_is_bazel_output(line->output) || is_clang_dialect(compile) ||
+	       (line->syntax != SYNTAX_NVCC && seed_on(line));
+}
+
+/* Left alone, nvcc puts the source's absolute path, its own pid and a random number in symbols. */
+static void make_reproducible(const struct compile *compile, const char *nvcc, struct command *out)
+{
+	const struct line *line = &compile->invocation->line;
+	const char *path = quote_tool_word(
+		str_format("--orig_src_path_name=%s", compile->sources.items[0]->arg.value));
+
+	explain("the object is to be the same from any directory");
+	args_add(&out->argv, "-Xcicc", path, "-Xcudafe", path);
+	if (!line_last(line, "--frandom-seed") && nvcc_has_option(nvcc, "--frandom-seed"))
+		args_add(&out->argv, str_format("--frandom-seed=%s", seed_of(compile)));
+
+	/* As Bazel does for its own rules: debug information takes the directory from here. */
+	if (crosstool_is_bazel_output(line->output))
+		args_add(&out->env, "PWD=/proc/self/cwd");
+}
+
+/* nvcc names its temporary files after the source, and both opens them and passes them to a shell.
+ */
+static bool settle_temporaries(const struct compile *compile, const char *nvcc, struct command *out)
+{
+	const struct line *line = &compile->invocation->line;
+	bool can_move = can_work_beside_object(compile), must_move = false;
+
+	vec_each (source, &compile->sources) {
+		if (line->syntax == SYNTAX_NVCC || !needs_quoting(path_base(source->arg.value)))
+			continue;
+		if (!can_move)
+			return fail(
+				"%s: nvcc hands this name to a shell, which would misread its $, ` "
+				"or \\; rename it, or compile it alone with -c and a plain -o",
+				source->arg.value);
+		must_move = true;
+	}
+	if (can_move && must_be_reproducible(compile)) {
+		make_reproducible(compile, nvcc, out);
+		must_move = true;
+	}
+	if (must_move)
+		args_add(&out->argv, "--objdir-as-tempdir");
+	return true;
+}
+
+/* nvcc would take the rule's target and file from the object's name as it was escaped. */
+static void name_dependencies(const struct line *line, struct args *out)
+{
+	if (line->syntax == SYNTAX_NVCC || !line->output || !needs_quoting(line->output) ||
+	    !line_last(line, "-MD -MMD"))
+		return;
+	if (!line_last(line, "-MT -MQ"))
+		args_add(out, "-MT", str_replace(line->output, "$", "$$"));
+	if (!line_last(line, "-MF"))
+		args_add(out, "-MF",
+		         str_format("%s/%s.d", path_dir(line->output), path_stem(line->output)));
+}
+
+/* The flags on a host driver's line are meant for that driver. */
+static const char *host_compiler(const struct invocation *invocation)
+{
+	if (line_last(&invocation->line, "--compiler-bindir"))
+		return NULL;
+	return settings.host_cxx || invocation->host != HOST_CC ? settings.host_cxx
+	                                                        : settings.host_cc;
+}
+
 bool cuda_compile_command(struct compile *compile, struct command *out)
 {
 	const struct invocation *invocation = compile->invocation;
@@ -188,14 +290,21 @@ bool cuda_compile_command(struct compile *compile, struct command *out)
 		return fail("nvcc cannot stop at assembly, as -S asks; use -ptx or -cuda");
 	*out = compile_command(compile, nvcc);
 	out->response = RESPONSE_OPTIONS_FILE;
-	add_items(compile, &out->argv);
+	add_items(compile, nvcc, &out->argv);
+	if (!keeps_environment(compile))
+		args_add(&out->env, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS=");
 	if (!compile->sources.len)
 		return true;
 
-	if (settings.host_cxx && !line_last(line, "--compiler-bindir"))
-		args_add(&out->argv, "-ccbin", settings.host_cxx);
+	if (!settle_temporaries(compile, nvcc, out))
+		return false;
+	name_dependencies(line, &out->argv);
+	if (is_clang_dialect(compile))
+		add_clang_dialect(line, nvcc, &out->argv);
+	if (host_compiler(invocation))
+		args_add(&out->argv, "-ccbin", host_compiler(invocation));
 	if ((cupti = layout_cupti_headers(layout_root(nvcc))))
-		args_add(&out->argv, "-isystem", as_literal(cupti));
+		args_add(&out->argv, "-isystem", quote_header_path(cupti));
 
 	struct args flags = host_flags(line), mends = compile_mends(compile, &flags);
 
@@ -204,4 +313,28 @@ bool cuda_compile_command(struct compile *compile, struct command *out)
 	compile_finish(compile, out);
 	compile->relocatable = is_relocatable(line);
 	return true;
+}
+
+struct args cuda_header_dirs(const struct invocation *invocation)
+{
+	const char *nvcc = cuda_find_nvcc(invocation), *said = "", *cupti;
+	struct args words = { 0 }, dirs = { 0 };
+	struct command command = { 0 };
+
+	if (!nvcc)
+		return dirs;
+	args_add(&command.argv, nvcc, "-dryrun", "-E", "-x", "cu", "/dev/null");
+	proc_capture(&command, &said);
+
+	struct args lines = str_split(said, "\n");
+
+	vec_each (line, &lines)
+		if (str_after(line, "#$ INCLUDES=") || str_after(line, "#$ SYSTEM_INCLUDES="))
+			words_split(strchr(line, '=') + 1, QUOTING_SHELL, &words);
+	vec_each (word, &words)
+		if (word[0] != '-' || (word[1] == 'I' && word[2]))
+			args_add(&dirs, word[0] == '-' ? word + 2 : word);
+	if ((cupti = layout_cupti_headers(layout_root(nvcc))))
+		args_add(&dirs, cupti);
+	return dirs;
 }

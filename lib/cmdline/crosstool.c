@@ -1,0 +1,206 @@
+#include "cmdline/crosstool.h"
+
+#include "base/path.h"
+#include "cmdline/response.h"
+
+#define LOG_OPTIONS "--cuda_log --rocm_log"
+
+/* The toolchains put some of these in one word with their value: "-isystem DIR". */
+#define GLUED_OPTIONS "-isystem -iquote -I -D -U -MF -include -Xcuda-ptxas -Xcuda-fatbinary"
+
+static const struct opt_spec specs[] = {
+	{ "-nvcc_options", NULL, OPT_VALUE, ROLE_OFFLOAD },
+	{ "-Xcuda-fatbinary", NULL, OPT_VALUE, ROLE_OFFLOAD },
+	{ "-Xcuda-ptxas", NULL, OPT_VALUE, ROLE_OFFLOAD },
+	{ "-nohipinc", NULL, OPT_FLAG, ROLE_OFFLOAD },
+	{ "--cuda_log", "--rocm_log", OPT_FLAG, ROLE_OTHER },
+};
+
+static const struct opt_table crosstool_options = { DIALECT_OFFLOAD, specs, COUNT(specs) };
+
+/* What a line compiles, and whether it says so in words that only those wrappers have. */
+struct purpose {
+	bool cuda, hip;
+	bool theirs;
+};
+
+static struct args unglue(const struct args *words)
+{
+	static const struct opt_table *const tables[] = { &gcc_options, &offload_options, NULL };
+	struct args out = { 0 };
+
+	for (size_t at = 0; at < words->len; at++) {
+		const char *word = words->items[at], *space = strchr(word, ' ');
+		const char *name = space ? str_copy(word, (size_t)(space - word)) : "";
+
+		if (space && space[1] && str_among(name, GLUED_OPTIONS))
+			args_add(&out, name, space + 1);
+		else if (options_match(words->items + at, tables).words[1])
+			args_add(&out, word, words->items[++at]);
+		else
+			args_add(&out, word);
+	}
+	return out;
+}
+
+typedef VEC(struct arg) arg_vec;
+
+static arg_vec read_args(const struct args *words)
+{
+	static const struct opt_table *const tables[] = { &crosstool_options, &gcc_options,
+		                                          &offload_options, NULL };
+	arg_vec list = { 0 };
+
+	for (size_t at = 0; at < words->len;) {
+		struct arg arg = options_match(words->items + at, tables);
+
+		vec_push(&list, arg);
+		at += arg.words[1] ? 2 : 1;
+	}
+	return list;
+}
+
+static struct purpose purpose_of(const arg_vec *list)
+{
+	struct purpose purpose = { 0 };
+
+	vec_each (arg, list) {
+		const char *language = arg_is(&arg, "-x")       ? arg.value
+		                       : arg.role == ROLE_INPUT ? path_suffix(arg.value)
+		                                                : "";
+
+		purpose.cuda |= str_among(language, "cuda cu .cu");
+		purpose.hip |= str_among(language, "rocm hip .hip");
+		purpose.theirs |= arg_is(&arg, "-nvcc_options") || str_equal(language, "rocm");
+	}
+	return purpose;
+}
+
+/*
+ * Their wrappers pass on only the options that they know, so GPU sources have never had to compile
+ * with these, which the projects set for all of their code.
+ */
+static bool is_withheld(const struct arg *arg)
+{
+	const char *word = arg->words[0];
+
+	return str_among(word, "-Werror -pedantic -pedantic-errors -Wpedantic -fno-exceptions "
+	                       "-fno-rtti") ||
+	       str_after(word, "-Werror=");
+}
+
+/* One toolchain serves both vendors, so a HIP source may come with CUDA's options. */
+static bool is_for_cuda(const struct arg *arg)
+{
+	return arg_is(arg, "-Xcuda-fatbinary -Xcuda-ptxas --cuda-path") ||
+	       (arg->dialect == DIALECT_OFFLOAD && strstr(arg->words[0], "-cuda-include-ptx=")) ||
+	       (arg->role == ROLE_ARCH && str_after(arg->value, "sm_"));
+}
+
+static void translate(const struct arg *arg, struct purpose purpose, struct args *out)
+{
+	bool only_hip = purpose.hip && !purpose.cuda;
+
+	if (arg_is(arg, "--cuda_log") || (only_hip && is_for_cuda(arg)) ||
+	    (purpose.theirs && (purpose.cuda || purpose.hip) && is_withheld(arg)))
+		return;
+	if (arg_is(arg, "-nvcc_options")) {
+		if (purpose.cuda)
+			args_add(out, str_equal(arg->value, "relaxed-constexpr")
+			                      ? "--expt-relaxed-constexpr"
+			                      : str_format("--%s", arg->value));
+	} else if (arg_is(arg, "-Xcuda-fatbinary -Xcuda-ptxas")) {
+		args_add(out, arg->spec->name, arg->value);
+	} else if (arg_is(arg, "-nohipinc")) {
+		args_add(out, "-nogpuinc");
+	} else if (only_hip && str_equal(arg->words[0], "-fno-canonical-system-headers")) {
+		args_add(out,
+		         "-no-canonical-prefixes"); /* the flags are for gcc; this goes to clang */
+	} else {
+		arg_emit(arg, out);
+	}
+}
+
+/* What their wrappers add, and their sources rely on. It goes first, so the line can overrule it.
+ */
+static struct args implied(struct purpose purpose, const struct args *words)
+{
+	struct args out = { 0 };
+
+	if (purpose.theirs && purpose.cuda)
+		args_add(&out, "-I.", "-std=c++17", "-D_FORCE_INLINES",
+		         "--allow-unsupported-compiler");
+	else if (purpose.theirs && purpose.hip)
+		args_add(&out, "-I.", "-std=c++17", "-fgpu-flush-denormals-to-zero");
+	if (purpose.theirs && purpose.hip && !args_has(words, "-nogpuinc") &&
+	    !args_has(words, "-nohipinc"))
+		args_add(&out, "-include", "hip/hip_runtime.h");
+	return out;
+}
+
+static bool are_equal(const struct args *a, const struct args *b)
+{
+	for (size_t i = 0; a->len == b->len && i < a->len; i++)
+		if (!str_equal(a->items[i], b->items[i]))
+			return false;
+	return a->len == b->len;
+}
+
+bool crosstool_parse(struct args *words, struct line *out)
+{
+	struct args expanded = { 0 };
+
+	if (!response_expand(words, &expanded))
+		return false;
+
+	struct args apart = unglue(&expanded);
+	arg_vec list = read_args(&apart);
+	struct purpose purpose = purpose_of(&list);
+	struct args translated = implied(purpose, &apart);
+
+	vec_each (arg, &list)
+		translate(&arg, purpose, &translated);
+	if (!are_equal(&translated, &expanded))
+		*words = translated;
+	return line_parse(words, SYNTAX_HOST, out);
+}
+
+bool crosstool_asks_for_log(const struct args *words)
+{
+	vec_each (word, words)
+		if (str_among(word, LOG_OPTIONS))
+			return true;
+	return false;
+}
+
+bool crosstool_is_bazel_output(const char *output)
+{
+	return output && str_after(output, "bazel-out/");
+}
+
+/* The order counts: Meson asks the same in another, to leave the folders off its lines. */
+bool crosstool_is_header_probe(const struct args *words)
+{
+	const char *const *word = words->items;
+
+	return words->len >= 4 && str_equal(word[0], "-E") && str_among(word[1], "-xc -xc++") &&
+	       str_equal(word[2], "-") && str_equal(word[3], "-v");
+}
+
+/* The objects of //pkg:NAME are under pkg/_objs/NAME/, and its library is pkg/libNAME.so. */
+bool crosstool_links_lone_library(const struct line *line)
+{
+	if (!crosstool_is_bazel_output(line->output) || !str_ends(line->output, ".so"))
+		return false;
+
+	const char *name = str_after(path_stem(line->output), "lib");
+
+	vec_each (item, &line->items) {
+		const char *path = item->arg.value, *below = strstr(path, "/_objs/");
+
+		if (item->arg.role == ROLE_INPUT &&
+		    !(name && below && strstr(below, str_format("/%s/", name))))
+			return false;
+	}
+	return true;
+}

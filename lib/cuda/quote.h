@@ -1,0 +1,19 @@
+/*
+ * nvcc pastes its options into shell commands, each kind with an escaping of its own and none
+ * with a complete one. These give the spelling with which the text itself reaches the compiler.
+ */
+#pragma once
+
+#include "base/str.h"
+
+/* For -Xcompiler, -Xptxas and -Xfatbin: one word of that tool's. */
+const char *quote_tool_word(const char *text);
+
+/* For -D and -U. */
+const char *quote_macro(const char *text);
+
+/* For -I, -isystem and -include. */
+const char *quote_header_path(const char *text);
+
+/* For a source, -o and -ccbin. Not for -MF and -MT, which no shell sees. */
+const char *quote_file(const char *text);

@@ -1,0 +1,137 @@
+#include "cuda/translate.h"
+
+#include "cuda/arch.h"
+#include "cuda/quote.h"
+#include "state/cache.h"
+
+bool nvcc_has_option(const char *nvcc, const char *name)
+{
+	static const char *help;
+	struct command command = { 0 };
+
+	args_add(&command.argv, nvcc, "--help");
+	if (!help && cache_ask(&command, NULL, &help))
+		help = "";
+	return strstr(help, str_format("\n%s ", name));
+}
+
+static void forward(const struct arg *arg, struct args *out)
+{
+	for (size_t i = 0; i < COUNT(arg->words) && arg->words[i]; i++)
+		args_add(out, "-Xcompiler", quote_tool_word(arg->words[i]));
+}
+
+static void translate_standard(const char *name, struct args *out)
+{
+	static const char *const years[][2] = { { "98", "03" }, { "0x", "11" }, { "1y", "14" },
+		                                { "1z", "17" }, { "2a", "20" }, { "2b", "23" } };
+	const char *year = strstr(name, "++");
+
+	if (!year)
+		return; /* C's, from flags that all of a project's sources share */
+	year += 2;
+	for (size_t i = 0; i < COUNT(years); i++)
+		if (str_equal(year, years[i][0]))
+			year = years[i][1];
+	args_add(out, str_format("-std=c++%s", year));
+}
+
+static void translate_gcc(const struct arg *arg, struct args *out)
+{
+	uint64_t level;
+
+	if (arg_is(arg, "-c -E -M -MM -MD -MMD -MP -w -v -save-temps --version"))
+		args_add(out, arg->spec->name);
+	else if (arg_is(arg, "-o"))
+		args_add(out, "-o", quote_file(arg->value));
+	else if (arg_is(arg, "-MF -MT"))
+		args_add(out, arg->spec->name, arg->value);
+	else if (arg_is(arg, "-MQ"))
+		args_add(out, "-MT", str_replace(arg->value, "$", "$$"));
+	else if (arg_is(arg, "-D -U"))
+		args_add(out, arg->spec->name, quote_macro(arg->value));
+	else if (arg_is(arg, "-I -isystem"))
+		args_add(out, arg->spec->name, quote_header_path(arg->value));
+	else if (arg_is(arg, "-include --include"))
+		args_add(out, "-include", quote_header_path(arg->value));
+	else if (arg_is(arg, "-std"))
+		translate_standard(arg->value, out);
+	else if (arg_is(arg, "-###"))
+		args_add(out, "-dryrun");
+	else if (arg_is(arg, "-fsyntax-only"))
+		args_add(out, "-c", "-o", "/dev/null");
+	else if (arg_is(arg, "-O") && str_to_number(arg->value, &level))
+		args_add(out, arg->words[0]);
+	else if (arg->role != ROLE_LANGUAGE && arg->role < ROLE_LINK_ONLY)
+		forward(arg, out);
+}
+
+/* clang's way to say the same; the rest of its options are about clang itself. */
+static void translate_offload(const struct arg *arg, struct args *out)
+{
+	const char *word = arg->words[0];
+
+	if (arg_is(arg, "-fgpu-rdc -fno-gpu-rdc"))
+		args_add(out, arg_is(arg, "-fgpu-rdc") ? "-rdc=true" : "-rdc=false");
+	else if (arg_is(arg, "-Xcuda-ptxas -Xcuda-fatbinary"))
+		args_add(out, arg_is(arg, "-Xcuda-ptxas") ? "-Xptxas" : "-Xfatbin",
+		         quote_tool_word(arg->value));
+	else if (str_among(word, "-fgpu-flush-denormals-to-zero -fcuda-flush-denormals-to-zero"))
+		args_add(out, "-ftz=true");
+	else if (str_equal(word, "--cuda-noopt-device-debug"))
+		args_add(out, "-G");
+}
+
+void translate_option(const char *nvcc, const struct arg *arg, struct args *out)
+{
+	const char *word = arg->words[0];
+
+	if (arg->dialect == DIALECT_OFFLOAD)
+		translate_offload(arg, out);
+	else if (arg->role == ROLE_UNKNOWN && str_after(word, "--") &&
+	         nvcc_has_option(nvcc, str_copy(word, strcspn(word, "="))))
+		args_add(out, word); /* newer than our table */
+	else
+		translate_gcc(arg, out);
+}
+
+/* Each option adds its archs to a set or takes them out, and "all" stands for every one. */
+static void edit_set(struct args *set, const char *list, bool add, const struct args *all)
+{
+	struct args names = str_equal(list, "all") ? *all : str_split(list, ","), kept = { 0 };
+
+	vec_each (name, set)
+		if (add || !args_has(&names, name))
+			args_add(&kept, name);
+	vec_each (name, &names)
+		if (add && !str_after(name, "gfx"))
+			args_add_new(&kept, name);
+	*set = kept;
+}
+
+void translate_archs(const struct line *line, struct args *out)
+{
+	struct args machine = { 0 }, ptx = { 0 };
+	const char *list;
+
+	vec_each (item, &line->items)
+		if (arg_is(&item->arg, "--offload-arch --no-offload-arch"))
+			edit_set(&machine, item->arg.value, arg_is(&item->arg, "--offload-arch"),
+			         &machine);
+	vec_each (item, &line->items) {
+		if ((list = str_after(item->arg.words[0], "--cuda-include-ptx=")))
+			edit_set(&ptx, list, true, &machine);
+		else if ((list = str_after(item->arg.words[0], "--no-cuda-include-ptx=")))
+			edit_set(&ptx, list, false, &ptx);
+	}
+	vec_each (arch, &machine) {
+		if (str_equal(arch, "native"))
+			args_add(out, "-arch=native");
+		else
+			args_add(out, "-gencode", cuda_gencode(arch));
+	}
+	vec_each (arch, &ptx)
+		if (!str_equal(arch, "native"))
+			args_add(out, "-gencode",
+			         cuda_gencode(str_replace(arch, "sm_", "compute_")));
+}

@@ -1,0 +1,13 @@
+/* gcc's and clang's options, in nvcc's words. */
+#pragma once
+
+#include "cmdline/line.h"
+
+/* Appends what `nvcc` must be given for one option, if anything. Archs are left to the next. */
+void translate_option(const char *nvcc, const struct arg *arg, struct args *out);
+
+/* Appends a -gencode for each arch and each PTX version that clang's options ask for. */
+void translate_archs(const struct line *line, struct args *out);
+
+/* Whether that nvcc's help lists the option, which is given by its long name. */
+bool nvcc_has_option(const char *nvcc, const char *name);

@@ -1,0 +1,56 @@
+#include "crosstool.h"
+
+#include "base/diag.h"
+#include "base/path.h"
+#include "cmdline/crosstool.h"
+#include "cuda/compile.h"
+#include "state/settings.h"
+#include "state/tools.h"
+
+#include <stdlib.h>
+
+#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
+
+/* Environment modules use the same names for folders, so only a program counts. */
+static void take_variable(const char *variable, const char *setting)
+{
+	const char *value = getenv(variable);
+
+	if (value && *value && tool_find(value))
+		settings_prefer(setting, value, variable);
+}
+
+/* rules_cuda runs nvcc with little more on PATH than the folder of its host compiler: ours. */
+static void complete_path(void)
+{
+	const char *path = getenv("PATH");
+
+	if (path_find_program("as"))
+		return;
+	explain("there is no assembler on PATH, so " SYSTEM_PATH " is searched too");
+	setenv("PATH", path && *path ? str_format("%s:" SYSTEM_PATH, path) : SYSTEM_PATH, 1);
+}
+
+/* Bazel refuses an object whose headers are neither declared nor in the answer to its probe. */
+static void answer_header_probe(struct invocation *invocation)
+{
+	struct args dirs = cuda_header_dirs(invocation);
+
+	vec_each (dir, &dirs)
+		args_add(&invocation->words, "-idirafter", dir);
+}
+
+bool crosstool_resolve(struct invocation *invocation)
+{
+	diag.explain |= crosstool_asks_for_log(&invocation->words);
+	complete_path();
+	if (invocation->host == HOST_CC)
+		take_variable("GCC_PATH", "host-cc");
+	take_variable("NVCC_PATH", "nvcc");
+	if (crosstool_is_header_probe(&invocation->words))
+		answer_header_probe(invocation);
+	if (!crosstool_parse(&invocation->words, &invocation->line))
+		return false;
+	invocation->driver = invocation->host == HOST_CXX ? tool_host_cxx() : tool_host_cc();
+	return invocation->driver;
+}
