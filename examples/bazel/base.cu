@@ -1,0 +1,4 @@
+__device__ int base(int x)
+{
+	return x + 1;
+}
