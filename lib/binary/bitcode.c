@@ -13,6 +13,7 @@ enum block {
 	SYMBOLS_BLOCK = 25,
 };
 
+#define VARIABLE_RECORD 7
 #define BYTE_ARRAY_RECORD 8
 #define DAMAGED "its LLVM bitcode is damaged or cut short"
 
@@ -104,7 +105,7 @@ const char *bitcode_parse(struct span bytes, struct bitcode *out)
 	*out = (struct bitcode){ 0 };
 	if (!bitcode_is(bytes))
 		return "it is not LLVM bitcode";
-	while (bitstream_next(&top, &item) && item.is_block) {
+	while (!strings.data && bitstream_next(&top, &item) && item.is_block) {
 		if (item.code == IDENTIFICATION_BLOCK)
 			producer = first_record(&item.block);
 		else if (item.code == SYMBOLS_BLOCK)
@@ -114,6 +115,7 @@ const char *bitcode_parse(struct span bytes, struct bitcode *out)
 	}
 	if (damaged)
 		return DAMAGED;
+	out->size = 4 + top.position / 8;
 	out->producer = str_copy(producer.data, producer.size);
 	out->llvm =
 		(unsigned)strtoul(out->producer + strcspn(out->producer, "0123456789"), NULL, 10);
@@ -131,6 +133,27 @@ static bool enter(struct bitstream *stream, enum block number, struct bitstream 
 		}
 	}
 	return false;
+}
+
+const char *bitcode_variables_in(struct span bytes, unsigned space, struct args *out)
+{
+	bool damaged = false;
+	struct bitstream top = bitstream_open(bytes, &damaged), module, block;
+	struct bitstream_item item = { 0 };
+	struct span name;
+
+	if (!enter(&top, MODULE_BLOCK, &module) || !enter(&top, STRINGS_BLOCK, &block))
+		return DAMAGED;
+
+	struct span strings = first_record(&block);
+
+	/* The record: where its name is, the name's size, its type, then the space and two flags.
+	 */
+	while (bitstream_next(&module, &item))
+		if (!item.is_block && item.code == VARIABLE_RECORD && item.first[3] >> 2 == space &&
+		    span_slice(strings, item.first[0], item.first[1], &name))
+			args_add(out, str_copy(name.data, name.size));
+	return damaged ? DAMAGED : NULL;
 }
 
 const char *bitcode_constants(struct span bytes, const char *prefix, struct span *out)

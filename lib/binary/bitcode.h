@@ -16,6 +16,7 @@ struct bitcode {
 	const char *producer; /* "LLVM19.1.7" */
 	unsigned llvm;        /* 19, or 0 if the producer does not say */
 	const char *triple;
+	size_t size; /* `ld -r` can put another file after this one */
 
 	/* Whether the module holds a constant that is meant for a section of the finished object.
 	 */
@@ -25,6 +26,9 @@ struct bitcode {
 
 bool bitcode_is(struct span bytes);
 const char *bitcode_parse(struct span bytes, struct bitcode *out);
+
+/* The names of the module's variables, defined or not, that are in the given address space. */
+const char *bitcode_variables_in(struct span bytes, unsigned space, struct args *out);
 
 /* Copies out, back to back, the module's constant byte arrays that start with `prefix`. */
 const char *bitcode_constants(struct span bytes, const char *prefix, struct span *out);

@@ -105,14 +105,25 @@ static uint64_t read_scalar(struct bitstream *stream, struct operand operand)
 	}
 }
 
-static void read_array(struct bitstream *stream, struct operand element, struct buf *out)
+static void read_number(struct bitstream *stream, struct operand operand,
+                        struct bitstream_item *item)
+{
+	uint64_t number = read_scalar(stream, operand);
+
+	if (item->buffer.len < COUNT(item->first))
+		item->first[item->buffer.len] = number;
+	buf_char(&item->buffer, (char)number);
+}
+
+static void read_array(struct bitstream *stream, struct operand element,
+                       struct bitstream_item *item)
 {
 	uint64_t count = read_variable(stream, 6);
 
 	/* With elements that take no room, a small file could ask for any amount of memory. */
 	require(stream, !count || element.encoding != LITERAL);
 	while (count-- && !*stream->damaged)
-		buf_char(out, (char)read_scalar(stream, element));
+		read_number(stream, element, item);
 }
 
 static const struct abbreviation *read_abbreviation(struct bitstream *stream)
@@ -145,7 +156,7 @@ static void read_record(struct bitstream *stream, uint64_t number, struct bitstr
 	item->buffer.len = 0;
 	if (number == PLAIN_RECORD) {
 		item->code = read_variable(stream, 6);
-		read_array(stream, (struct operand){ VARIABLE, 6 }, &item->buffer);
+		read_array(stream, (struct operand){ VARIABLE, 6 }, item);
 		item->text = buf_span(&item->buffer);
 		return;
 	}
@@ -167,9 +178,9 @@ static void read_record(struct bitstream *stream, uint64_t number, struct bitstr
 			return;
 		}
 		if (operands[i].encoding == ARRAY && i + 1 < count)
-			read_array(stream, operands[++i], &item->buffer);
+			read_array(stream, operands[++i], item);
 		else
-			buf_char(&item->buffer, (char)read_scalar(stream, operands[i]));
+			read_number(stream, operands[i], item);
 	}
 	item->text = buf_span(&item->buffer);
 }

@@ -27,6 +27,8 @@ struct bitstream_item {
 	uint64_t code; /* a block's number, or a record's code */
 	struct bitstream block;
 
+	uint64_t first[4]; /* a record's first numbers */
+
 	/* The low byte of each of a record's numbers, or its blob. Valid until the next item. */
 	struct span text;
 	struct buf buffer;

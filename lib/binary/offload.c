@@ -26,7 +26,7 @@ struct offload_image bundle_image(const char *id, struct span code)
 	while (triple_size && triple[triple_size - 1] == '-')
 		triple_size--;
 	return (struct offload_image){ str_copy(id, kind_size), str_copy(triple, triple_size),
-		                       arch ? arch + 1 : "", code };
+		                       arch ? arch + 1 : "", code, id };
 }
 
 bool bundle_is(struct span bytes)
@@ -98,14 +98,6 @@ const char *bundle_parse(struct span bytes, struct offload_images *out, uint64_t
 	return fault ? fault : parse_plain_bundle(bytes, out, &plain_size);
 }
 
-/* An id always has room for a triple of four parts. */
-static const char *bundle_id(const struct offload_image *image)
-{
-	const char *padding = str_split(image->triple, "-").len < 4 ? "-" : "";
-
-	return str_format("%s-%s%s-%s", image->kind, image->triple, padding, image->arch);
-}
-
 struct pieces bundle_build(const struct offload_images *images)
 {
 	struct pieces bundle = pieces_of(span_of_str(BUNDLE_MAGIC));
@@ -113,9 +105,9 @@ struct pieces bundle_build(const struct offload_images *images)
 
 	pieces_copy(&bundle, &count, sizeof(count));
 	vec_each (image, images)
-		end += sizeof(struct bundle_entry) + strlen(bundle_id(&image));
+		end += sizeof(struct bundle_entry) + strlen(image.id);
 	vec_each (image, images) {
-		struct span id = span_of_str(bundle_id(&image));
+		struct span id = span_of_str(image.id);
 		struct bundle_entry entry = { align_up(end, BUNDLE_ALIGNMENT), image.code.size,
 			                      id.size };
 

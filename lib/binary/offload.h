@@ -22,6 +22,7 @@ struct offload_image {
 	const char *triple; /* "amdgcn-amd-amdhsa" */
 	const char *arch;   /* "gfx90a:xnack+", or "" */
 	struct span code;
+	const char *id; /* in a bundle: all three names in one */
 };
 
 struct offload_images {
