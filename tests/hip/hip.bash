@@ -25,7 +25,6 @@ hip_setup() {
 
 # use_toolchain NAME: sets HIPCXX to the compiler and the flags that it needs to link.
 use_toolchain() {
-	TOOLCHAIN=$1
 	case $1 in
 	hipcc) HIPCXX=(hipcc -B/usr/lib/llvm-15/bin) ;;
 	*-old) HIPCXX=("clang++-${1%-*}" --no-offload-new-driver) ;;
@@ -92,6 +91,7 @@ checked() {
 
 # check PROGRAM [IMAGES]: it registers that many images (default 1), each with just the expected
 # archs, and with every registered kernel and variable in each arch. Sets $output.
+# shellcheck disable=SC2154 # bats sets output
 check() {
 	run -0 checked "$1"
 	assert_equal "$(grep '^image' <<<"$output" | cut -d' ' -f3- | sort | uniq -c | xargs)" \
@@ -109,4 +109,31 @@ check_diamond() {
 image_of() {
 	objcopy -O binary --only-section=.hip_fatbin "$1" "$1.image"
 	[[ -s $1.image ]] && digest <"$1.image"
+}
+
+# code_objects FILE: prints a checksum for each expected arch, as clang's own bundler finds them.
+code_objects() {
+	local id
+	objcopy -O binary --only-section=.hip_fatbin "$1" "$1.image"
+	for id in $(clang-offload-bundler-22 -list -type=o -input="$1.image" | grep amdgcn | sort -t- -k6); do
+		clang-offload-bundler-22 -unbundle -type=o -targets="$id" -input="$1.image" -output=- | digest
+	done
+}
+
+# watch_lld: logs the device linker's runs to $LLD_LOG. Sets WATCHED to a compiler that uses it.
+# $LLD_HOOK, if set, is shell code to run first.
+watch_lld() {
+	LLD_LOG=$HOME/lld.log
+	WATCHED=(clang++-22 -B"$STUBS")
+	: >"$LLD_LOG"
+	# shellcheck disable=SC2016 # the stub expands them
+	stub_tool lld 'echo "$*" >>"$HOME/lld.log"
+		[[ $* == *--version* ]] || eval "${LLD_HOOK-}"
+		exec /usr/lib/llvm-22/bin/lld "$@"'
+}
+
+# links_run: prints how many device links were logged since the last call.
+links_run() {
+	grep -c mcpu= "$LLD_LOG" || true
+	: >"$LLD_LOG"
 }

@@ -1,0 +1,16 @@
+/*
+ * AMD's archs are target ids: a processor, then features that are on or off, as in
+ * "gfx90a:sramecc+:xnack-". Code that leaves a feature out runs with either setting.
+ */
+#pragma once
+
+#include "link/backend.h"
+
+unsigned hip_fit(const struct code *code, const char *arch);
+bool hip_asked_archs(struct device_link *device, struct args *out);
+
+/*
+ * In one image, a processor's ids must all name the same features. So where any of them names
+ * one, an id that does not becomes two: one for each setting.
+ */
+bool hip_settle_features(struct device_link *device, struct args *archs);

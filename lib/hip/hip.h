@@ -1,0 +1,28 @@
+/*
+ * The HIP back end: objects that clang compiled with -fgpu-rdc, linked by lld.
+ *
+ * Under either offload driver, an object holds LLVM bitcode for each arch. The drivers differ
+ * only in the container and in how kernels get registered, so one link can serve both.
+ */
+#pragma once
+
+#include "link/link.h"
+
+extern const struct backend hip_backend;
+
+/* Takes the objects that clang's new offload driver makes of CUDA sources. */
+extern const struct backend clang_cuda_backend;
+
+/*
+ * Old driver: each module's constructor registers the image at IMAGE, unless HANDLE is set
+ * already. From clang 19 on, both names end in the module's id, and it defines ID.
+ */
+#define HIP_IMAGE_SYMBOL "__hip_fatbin"
+#define HIP_HANDLE_SYMBOL "__hip_gpubin_handle"
+#define HIP_ID_SYMBOL "__hip_cuid_"
+
+#define HIP_IMAGE_SECTION ".hip_fatbin"
+#define HIP_WRAPPER_SECTION ".hipFatBinSegment"
+
+/* The compiler for HIP sources where the call names none, or NULL. */
+const char *hip_find_compiler(void);

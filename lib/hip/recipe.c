@@ -1,0 +1,269 @@
+#include "hip/recipe.h"
+
+#include "base/diag.h"
+#include "base/path.h"
+#include "base/words.h"
+#include "hip/compiler.h"
+#include "hip/scan.h"
+#include "state/cache.h"
+#include "state/settings.h"
+#include "state/tools.h"
+
+#include <stdlib.h>
+
+#define FOR_LLD "-Xoffload-linker -Xoffload-linker-amdgcn-amd-amdhsa"
+#define FOR_DEVICE_LINK                                                                           \
+	FOR_LLD " -O --optimize -mllvm -Xarch_device -foffload-lto -fno-offload-lto "             \
+		"-flto-partitions --offload-compress --no-offload-compress "                      \
+		"--offload-compression-level -mcode-object-version -mcumode -mtgsplit -mamdgpu- " \
+		"-mwavefrontsize64"
+
+/* What decides which tools a compiler runs, and with which options. */
+#define ENVIRONMENT                                                                            \
+	"PATH ROCM_PATH HIP_PATH HIP_CLANG_PATH HIPCC_LINK_FLAGS_APPEND CCC_OVERRIDE_OPTIONS " \
+	"COMPILER_PATH"
+
+static void add_line_options(const struct invocation *invocation, const char *compiler,
+                             struct args *out)
+{
+	bool own_line = str_equal(compiler, invocation->driver);
+
+	vec_each (item, &invocation->line.items) {
+		const struct arg *arg = &item->arg;
+
+		if (arg_is(arg, "--optimize"))
+			args_add(out, str_format("-O%s", arg->value));
+		else if (arg_is(arg, FOR_DEVICE_LINK) || str_after(arg->words[0], "-Rpass") ||
+		         (own_line && (arg_is(arg, "-B --config -target") ||
+		                       str_equal(arg->words[0], "--no-default-config"))))
+			arg_emit(arg, out);
+	}
+}
+
+/* The input is a source, so that no file is needed; hipcc would add compile flags on seeing -x. */
+static int ask_compiler(const struct device_link *device, const char *compiler, const char **said)
+{
+	struct args variables = str_split(ENVIRONMENT, " ");
+	struct command command = { 0 };
+	struct hash context = { 0 };
+
+	args_add(&command.argv, compiler, "-###", "-w", "--no-offload-new-driver", "-fgpu-rdc",
+	         "--hip-link", "-nogpuinc", "-nogpulib");
+	vec_each (arch, &device->archs)
+		args_add(&command.argv, str_format("--offload-arch=%s", arch));
+	add_line_options(device->link->invocation, compiler, &command.argv);
+	args_add(&command.argv, "--language=hip", "/dev/null");
+	vec_each (name, &variables)
+		hash_str(&context, getenv(name));
+	return cache_ask(&command, &context, said);
+}
+
+struct commands {
+	struct args *items;
+	size_t len, cap;
+};
+
+static struct commands commands_in(const char *said)
+{
+	struct args lines = str_split(said, "\n");
+	struct commands commands = { 0 };
+
+	vec_each (line, &lines) {
+		struct args words = { 0 };
+
+		if (str_after(line, " \"") && words_split(line, QUOTING_SHELL, &words))
+			vec_push(&commands, words);
+	}
+	return commands;
+}
+
+static const char *output_of(const struct args *command)
+{
+	vec_each (word, command)
+		if (str_equal(word, "-o"))
+			return command->items[word_at + 1];
+	return NULL;
+}
+
+static const struct args *maker_of(const struct commands *commands, const char *file)
+{
+	for (size_t i = 0; i < commands->len; i++)
+		if (str_equal(output_of(&commands->items[i]), file) ||
+		    args_has(&commands->items[i], str_format("-output=%s", file)))
+			return &commands->items[i];
+	return NULL;
+}
+
+static bool read_arch(const struct commands *commands, const char *id, const char *file,
+                      struct recipe *out)
+{
+	const struct args *lld = maker_of(commands, file);
+	struct arch_recipe arch = { bundle_image(id, span_of(NULL, 0)) };
+	struct args *side = &arch.before;
+
+	if (!lld || !strstr(path_base(lld->items[0]), "lld"))
+		return false;
+	for (size_t i = 0; i < lld->len; i++) {
+		if (str_equal(lld->items[i], "-o"))
+			i++;
+		else if (maker_of(commands, lld->items[i]))
+			side = &arch.after;
+		else
+			args_add(side, lld->items[i]);
+	}
+	vec_push(&out->archs, arch);
+	return true;
+}
+
+/* The bundler's command pairs each arch with a file, and so with the command that makes it. */
+static const char *read_recipe(const struct commands *commands, const struct args *bundler,
+                               struct recipe *out)
+{
+	struct args ids = { 0 }, files = { 0 };
+
+	vec_each (word, bundler) {
+		if (str_after(word, "-targets="))
+			ids = str_split(str_after(word, "-targets="), ",");
+		if (str_after(word, "-input="))
+			args_add(&files, str_after(word, "-input="));
+		else if (!str_after(word, "-output=") &&
+		         (args_has(bundler, "-compress") || args_has(bundler, "--compress")))
+			args_add(&out->bundler, word);
+	}
+	if (ids.len < 2 || ids.len != files.len)
+		return "it bundles its code in a way that rdcwrap does not know";
+	out->host = bundle_image(ids.items[0], span_of(NULL, 0));
+	for (size_t i = 1; i < ids.len; i++)
+		if (!read_arch(commands, ids.items[i], files.items[i], out))
+			return str_format("it does not link %s with lld, so leave that arch out",
+			                  bundle_image(ids.items[i], span_of(NULL, 0)).arch);
+	return NULL;
+}
+
+static unsigned lld_version(const char *lld)
+{
+	struct command command = { 0 };
+	const char *said;
+
+	args_add(&command.argv, lld, "-flavor", "gnu", "--version");
+	if (!path_find_program(lld) || cache_ask(&command, NULL, &said) ||
+	    !(said = strstr(said, "LLD ")))
+		return 0;
+	return (unsigned)strtoul(said + strlen("LLD "), NULL, 10);
+}
+
+/* Debian's clang 15 names the system's older lld, though its own lies beside its bundler. */
+static void choose_lld(struct recipe *recipe, const char *bundler)
+{
+	const char *named = recipe->archs.items[0].before.items[0];
+	const char *own = path_join(path_dir(bundler), path_base(named));
+
+	recipe->llvm = lld_version(named);
+	if (path_same_file(named, own) || lld_version(own) <= recipe->llvm)
+		return;
+	explain("%s is older than the compiler, so %s links instead", named, own);
+	recipe->llvm = lld_version(own);
+	vec_each (arch, &recipe->archs)
+		arch.before.items[0] = own;
+}
+
+static const char *first_error(const char *said)
+{
+	const char *error = strstr(said, "error: ");
+
+	error = error ? error + strlen("error: ") : "it shows no device link";
+	return str_copy(error, strcspn(error, "\n"));
+}
+
+/* Returns NULL, or why the compiler will not do. */
+static const char *try_compiler(const struct device_link *device, const char *name,
+                                struct recipe *out)
+{
+	const char *said = "";
+
+	*out = (struct recipe){ .compiler = tool_find(name) };
+	if (!out->compiler)
+		return "it is not a program";
+	if (ask_compiler(device, out->compiler, &said) || strstr(said, "error: "))
+		return first_error(said);
+
+	struct commands commands = commands_in(said);
+
+	vec_each (command, &commands) {
+		if (!args_has(&command, "-bundle-align=4096"))
+			continue;
+
+		const char *why = read_recipe(&commands, &command, out);
+
+		if (!why)
+			choose_lld(out, command.items[0]);
+
+		/* Since clang 15, the bundler gives every id room for a whole triple and an arch.
+		 */
+		if (!why && out->llvm > 15)
+			out->host.id =
+				str_format("%s%s", out->host.id,
+			                   str_split(out->host.triple, "-").len < 4 ? "--" : "-");
+		return why || out->llvm ? why : "its lld is not installed";
+	}
+	return first_error(said);
+}
+
+static bool touches_files(const struct line *line)
+{
+	vec_each (item, &line->items) {
+		const char *word = item->arg.value, *value = strrchr(word, '=');
+
+		if (arg_is(&item->arg, FOR_LLD " -mllvm") &&
+		    (strchr(word, '/') || word[0] == '@' ||
+		     path_is_file(value ? value + 1 : word) || (str_after(word, "-l") && !value) ||
+		     str_after(word, "-L") || strstr(word, "save-temps") || strstr(word, "-Map") ||
+		     strstr(word, "-file")))
+			return true;
+	}
+	return false;
+}
+
+bool recipe_find(const struct device_link *device, struct recipe *out)
+{
+	const struct module *newest = hip_newest(&device->modules);
+	const struct hip_module *code = newest->detail;
+	struct candidates candidates = compiler_candidates(device, code->llvm);
+	struct recipe recipe, newer = { 0 };
+	struct args refusals = { 0 };
+
+	*out = (struct recipe){ 0 };
+	vec_each (candidate, &candidates) {
+		const char *why = try_compiler(device, candidate.path, &recipe);
+
+		if (!why && recipe.llvm < code->llvm)
+			why = str_format("its lld is LLVM %u, too old for that bitcode",
+			                 recipe.llvm);
+		if (why) {
+			explain("%s, from %s, cannot do the device link: %s", candidate.path,
+			        candidate.origin, why);
+			args_add(&refusals, str_format("\n  %s, from %s: %s", candidate.path,
+			                               candidate.origin, why));
+		} else if (recipe.llvm == code->llvm || !candidate.guessed) {
+			*out = recipe;
+		} else if (!newer.compiler) {
+			newer = recipe;
+		}
+		if (out->compiler || candidate.binding) {
+			explain("the HIP compiler is %s, from %s", candidate.path,
+			        candidate.origin);
+			break;
+		}
+	}
+	if (!out->compiler && newer.compiler) {
+		explain("the HIP compiler is %s, as none matches %s", newer.compiler,
+		        code->producer);
+		*out = newer;
+	}
+	out->touches_files = touches_files(&device->link->invocation->line);
+	return out->compiler ||
+	       fail("%s: no compiler can link its device code, which %s wrote; install that clang "
+	            "and "
+	            "its lld, or name one with " SETTINGS_FLAG "hip-compiler=PATH%s",
+	            newest->object->name, code->producer, args_join(&refusals, ""));
+}

@@ -1,0 +1,213 @@
+#include "hip/registration.h"
+
+#include "base/diag.h"
+#include "base/embedded.h"
+#include "binary/processor.h"
+#include "hip/container.h"
+#include "hip/entries.h"
+#include "hip/exports.h"
+#include "hip/hip.h"
+#include "hip/scan.h"
+#include "link/resolver.h"
+
+EMBED_RUNTIME(hip_runtime, "hip_entries")
+
+#define WRAPPER_MAGIC 0x48495046 /* "HIPF" */
+#define FIRST_LLVM_WITH_LONG_ENTRIES 20
+
+struct builder {
+	struct elf_writer writer;
+	struct out_symbol *image, *handle;
+	struct entries entries; /* once a module has one */
+	struct map symbols;
+};
+
+bool hip_is_link_symbol(const char *name)
+{
+	return str_after(name, HIP_IMAGE_SYMBOL) || str_after(name, HIP_HANDLE_SYMBOL);
+}
+
+/* The global symbol of that name, undefined at first. */
+static struct out_symbol *symbol_for(struct builder *builder, const char *name)
+{
+	struct out_symbol **symbol = (struct out_symbol **)map_slot(&builder->symbols, name);
+
+	if (!*symbol)
+		*symbol = elf_writer_symbol(&builder->writer, name, STB_GLOBAL, NULL);
+	return *symbol;
+}
+
+static void define_alias(struct builder *builder, const char *name)
+{
+	struct out_symbol *alias = symbol_for(builder, name);
+
+	*alias = str_after(name, HIP_IMAGE_SYMBOL) ? *builder->image : *builder->handle;
+	alias->name = name;
+	alias->binding = STB_GLOBAL;
+	alias->other = STV_HIDDEN;
+}
+
+/*
+ * clang finds the entries by their section's bounds. Naming each one instead keeps them under
+ * --gc-sections, and apart from those of OpenMP, CUDA and other device links.
+ */
+static void add_entry(struct builder *builder, const struct module *module, const char *symbol,
+                      const struct map *defined)
+{
+	const struct hip_module *detail = module->detail;
+	const char *name = container_entry_name(symbol);
+	bool is_short = detail->llvm < FIRST_LLVM_WITH_LONG_ENTRIES;
+	bool managed = is_short && map_get(defined, str_format("%s.managed", name)) &&
+	               map_get(defined, name);
+
+	if (map_get(&builder->symbols, symbol))
+		return; /* a template that several modules instantiate */
+	if (!builder->entries.writer)
+		builder->entries = entries_begin(&builder->writer, hip_runtime());
+
+	struct out_symbol *entry = symbol_for(builder, symbol);
+
+	entry->binding = STB_WEAK;
+	entry->other = STV_HIDDEN;
+	entries_add(&builder->entries, entry, 0, is_short,
+	            managed ? symbol_for(builder, name) : NULL);
+}
+
+/* A short entry does not say where a managed variable's pointer is, so that needs a name. */
+static void check_managed(const struct module *module, const struct map *defined)
+{
+	const struct device_symbols *symbols = module_symbols(module, module->codes.items[0]);
+
+	for (size_t i = 0; symbols && i < symbols->variables.len; i++) {
+		const char *name = symbols->variables.items[i];
+
+		if (str_ends(name, ".managed") && !map_get(defined, name))
+			warn("%s: the managed variable %s will not work, as this clang's new "
+			     "offload "
+			     "driver does not register it; compile with --no-offload-new-driver",
+			     module->object->name, demangle(str_copy(name, strcspn(name, "."))));
+	}
+}
+
+static void add_module(struct builder *builder, const struct module *module)
+{
+	const struct host_symbols *symbols = object_symbols(module->object);
+	const struct hip_module *detail = module->detail;
+	struct map defined = { 0 };
+	bool has_entries = false;
+
+	vec_each (symbol, &symbols->list)
+		if (symbol.defined)
+			map_add(&defined, symbol.name, module);
+	vec_each (symbol, &symbols->list) {
+		if (hip_is_link_symbol(symbol.name))
+			define_alias(builder, symbol.name);
+		if (symbol.defined && container_entry_name(symbol.name)) {
+			add_entry(builder, module, symbol.name, &defined);
+			has_entries = true;
+		}
+	}
+	if (has_entries && detail->llvm < FIRST_LLVM_WITH_LONG_ENTRIES)
+		check_managed(module, &defined);
+}
+
+/* objcopy and strip can take the names away, and then nothing would register. */
+static bool check_entries(struct object *object)
+{
+	struct elf_section section = { 0 };
+
+	if (object->format != OBJECT_ELF ||
+	    !(elf_find(&object->elf, ENTRY_SECTION, &section) ||
+	      elf_find(&object->elf, "hip_offloading_entries", &section)))
+		return true;
+	vec_each (symbol, &object_symbols(object)->list)
+		if (container_entry_name(symbol.name))
+			return true;
+	return !section.data.size ||
+	       fail("%s: its .offloading.entry symbols have been stripped or made local, so its "
+	            "kernels cannot be registered; link the object as it was compiled",
+	            object->name);
+}
+
+bool hip_registration(const struct device_link *device, const struct pieces *image,
+                      struct pieces *out)
+{
+	uint16_t machine = device->link->inputs.machine;
+	struct builder builder = { elf_writer_new(machine, "rdcwrap-hip") };
+	struct elf_writer *writer = &builder.writer;
+	struct out_section *code =
+		elf_writer_section(writer, HIP_IMAGE_SECTION, SHF_ALLOC, BUNDLE_ALIGNMENT);
+	struct out_section *handle =
+		elf_writer_section(writer, ".hip_gpubin_handle", SHF_ALLOC | SHF_WRITE, 8);
+	struct map linked = { 0 };
+
+	builder.image = elf_writer_symbol(writer, "rdcwrap_hip_image", STB_LOCAL, code);
+	builder.handle = elf_writer_symbol(writer, "rdcwrap_hip_handle", STB_LOCAL, handle);
+	code->contents = *image;
+	pieces_zeros(&handle->contents, sizeof(uint64_t));
+	elf_writer_section(writer, EXPORTS_SECTION, 0, 1)->contents =
+		pieces_of(span_of_str(exports_text(device, image->size)));
+
+	/* The linker may load any copy of a module. */
+	vec_each (module, &device->modules)
+		map_add(&linked, module->id, module);
+	vec_each (module, &device->all) {
+		if (!map_get(&linked, module->id))
+			continue;
+		if (!check_entries(module->object))
+			return false;
+		add_module(&builder, module);
+	}
+	vec_each (module, &device->modules)
+		if (module->anchor && !module->object->eager)
+			symbol_for(&builder, module->anchor)->binding = STB_GLOBAL;
+
+	if (builder.entries.writer && machine != processor_native())
+		return fail(
+			"%s: rdcwrap cannot register the new offload driver's objects for another "
+			"processor; compile them with --no-offload-new-driver",
+			device->link->output);
+	if (builder.entries.writer)
+		entries_finish(&builder.entries,
+		               entries_add_wrapper(writer, HIP_WRAPPER_SECTION, WRAPPER_MAGIC,
+		                                   builder.image),
+		               builder.handle, NULL);
+	*out = elf_writer_finish(writer);
+	return true;
+}
+
+static bool is_sole_definer(const struct link *link, const struct module *module)
+{
+	vec_each (object, &link->inputs.objects)
+		vec_each (symbol, &object_symbols(object)->list)
+			if (symbol.defined && object != module->object &&
+			    str_equal(symbol.name, module->anchor))
+				return false;
+	return true;
+}
+
+bool hip_verify(struct device_link *device, struct object *output)
+{
+	struct elf_symbols table = elf_symbols(&output->elf, SHT_SYMTAB);
+	struct map left_out = { 0 };
+
+	vec_each (module, &device->all)
+		if (module->use == USE_NONE && module->anchor)
+			map_add(&left_out, module->anchor, module);
+	for (size_t i = 1; left_out.entries && i < table.count; i++) {
+		struct elf_symbol symbol = elf_symbol(&table, i);
+		const struct module *module = symbol.section && symbol.binding != STB_LOCAL
+		                                      ? map_get(&left_out, symbol.name)
+		                                      : NULL;
+		bool covered = false;
+
+		for (size_t j = 0; module && j < device->modules.len; j++)
+			covered |= str_equal(device->modules.items[j]->id, module->id);
+		if (module && !covered && is_sole_definer(device->link, module))
+			return fail("%s: the linker loaded %s, which the device link does not "
+			            "cover; put it "
+			            "on the line as an object, or set members to all",
+			            output->name, module->object->name);
+	}
+	return true;
+}

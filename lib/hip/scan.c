@@ -1,0 +1,214 @@
+#include "hip/scan.h"
+
+#include "base/hash.h"
+#include "binary/bitcode.h"
+#include "binary/fatbin.h"
+#include "hip/container.h"
+#include "hip/exports.h"
+#include "hip/hip.h"
+
+/* `extern __shared__` variables are there: undefined, until a launch gives them a size. */
+#define SHARED_ADDRESS_SPACE 3
+
+static struct code *new_code(const struct offload_image *image, enum code_kind kind)
+{
+	struct code *code = NEW(struct code);
+
+	*code = (struct code){ image->arch, kind, image->code, image->code.size };
+	return code;
+}
+
+/* After `ld -r`, an object has several files for an arch. The nth of each make the nth module. */
+static const char *add_bitcode(struct object *object, struct modules *modules,
+                               struct offload_image *image, struct span *rest)
+{
+	struct module *module = NULL;
+	struct bitcode bitcode;
+	const char *fault = bitcode_parse(*rest, &bitcode);
+
+	if (fault)
+		return str_format("for %s, %s", image->arch, fault);
+	image->code = span_of(rest->data, bitcode.size);
+	*rest = span_after(*rest, bitcode.size);
+
+	vec_each (known, modules) {
+		struct args archs = codes_archs(&known->codes);
+
+		if (!module && !args_has(&archs, image->arch))
+			module = known;
+	}
+	if (!module) {
+		struct hip_module detail = { bitcode.producer, bitcode.llvm };
+
+		module = NEW(struct module);
+		*module = (struct module){ &hip_backend, object, .bytes = image->code,
+			                   .detail = arena_copy(&detail, sizeof(detail)) };
+		vec_push(modules, module);
+	}
+	vec_push(&module->codes, new_code(image, CODE_LTO));
+	return NULL;
+}
+
+/* Not every module has an id of clang's, so its device code is its id. */
+static void identify(struct module *module)
+{
+	struct hash hash = { 0 };
+
+	vec_each (code, &module->codes)
+		hash_bytes(&hash, code->bytes);
+	module->id = module->hash = hash_finish(&hash);
+}
+
+/* The core reads the host part of a whole-file bundle only after the scan. */
+static const char *find_anchor(const struct object *object)
+{
+	struct object host = *object;
+	const char *anchor = NULL;
+
+	if (bitcode_is(host.host_bytes))
+		host.format = OBJECT_BITCODE;
+
+	const struct host_symbols *symbols = object_symbols(&host);
+
+	vec_each (symbol, &symbols->list) {
+		if (symbol.defined && str_after(symbol.name, HIP_ID_SYMBOL))
+			return symbol.name;
+		if (symbol.defined && !symbol.weak && !symbol.common && !anchor)
+			anchor = symbol.name;
+	}
+
+	/* An object whose only export is a static kernel's entry. */
+	vec_each (symbol, &symbols->list)
+		if (!anchor && container_entry_name(symbol.name) && strstr(symbol.name, ".intern."))
+			anchor = symbol.name;
+	return anchor;
+}
+
+static const char *read_modules(struct object *object)
+{
+	struct container container;
+	struct modules modules = { 0 };
+	const char *fault = container_open(object, "hip", &container);
+
+	vec_each (image, &container.images) {
+		struct span rest = image.code;
+
+		/* Other HIP targets, such as chipStar's SPIR-V, are not ours to link. */
+		if (!str_ends(image.triple, "-amd-amdhsa") && !str_after(image.triple, "amdgcn-"))
+			continue;
+		while (!fault && rest.size)
+			fault = add_bitcode(object, &modules, &image, &rest);
+	}
+	if (fault || !modules.len)
+		return fault;
+	object->host_bytes = container.host;
+
+	const char *anchor = find_anchor(object);
+
+	vec_each (module, &modules) {
+		identify(module);
+		module->anchor = anchor;
+		vec_push(&object->modules, module);
+	}
+	return NULL;
+}
+
+/* Finished code is only listed, so what cannot be read of it is left out. */
+static void read_images(struct object *object, struct span rest)
+{
+	struct offload_images files = { 0 };
+	uint64_t size;
+
+	for (; (rest = fatbin_skip_padding(rest)).size; rest = span_after(rest, size)) {
+		struct image image = { &hip_backend };
+
+		files.len = 0;
+		if (bundle_parse(rest, &files, &size))
+			size = rest.size;
+		image.bytes = span_of(rest.data, size);
+		vec_each (file, &files)
+			if (*file.arch)
+				vec_push(&image.codes, new_code(&file, CODE_MACHINE));
+		vec_push(&object->images, image);
+	}
+}
+
+/* Our own link says where its image is, among those that were linked in with it. */
+static void find_own_link(struct object *object)
+{
+	struct exports exports;
+
+	if (!exports_read(object, &exports))
+		return;
+	for (size_t i = 0; i < object->images.len; i++) {
+		struct earlier_link link = { &hip_backend,
+			                     object,
+			                     MAKER_RDCWRAP,
+			                     exports.modules,
+			                     exports.modules,
+			                     exports.archs,
+			                     .image = object->images.items[i] };
+
+		if (link.image.bytes.size != exports.image_size)
+			continue;
+		vec_push(&object->links, arena_copy(&link, sizeof(link)));
+		object->images.items[i] = object->images.items[--object->images.len];
+		return;
+	}
+}
+
+const char *hip_scan(struct object *object, bool with_images)
+{
+	struct elf_section images;
+	bool finished = object->format == OBJECT_ELF &&
+	                elf_mentions(&object->elf, HIP_IMAGE_SECTION) &&
+	                elf_find(&object->elf, HIP_IMAGE_SECTION, &images);
+
+	if (finished && with_images) {
+		read_images(object, images.data);
+		if (object_is_shared(object))
+			find_own_link(object);
+	}
+
+	/* What clang 15 has device-linked with -r still has its bitcode. */
+	if (finished && object_has_symbol(object, HIP_IMAGE_SYMBOL, true) &&
+	    !object_has_symbol(object, HIP_IMAGE_SYMBOL, false))
+		return NULL;
+	return read_modules(object);
+}
+
+const char *hip_read_symbols(const struct module *module, const struct code *code,
+                             struct device_symbols *out)
+{
+	struct bitcode bitcode;
+	struct args shared = { 0 };
+	const char *fault = bitcode_parse(code->bytes, &bitcode);
+
+	(void)module;
+	if (fault || (fault = bitcode_variables_in(code->bytes, SHARED_ADDRESS_SPACE, &shared)))
+		return fault;
+	vec_each (symbol, &bitcode.symbols) {
+		if (symbol.undefined) {
+			if (!symbol.weak && !args_has(&shared, symbol.name))
+				args_add(&out->undefined, symbol.name);
+			continue;
+		}
+		args_add(symbol.weak ? &out->weak : &out->strong, symbol.name);
+
+		/* clang hides all that the runtime has no need to look up. */
+		if (symbol.visibility != STV_HIDDEN && !str_after(symbol.name, HIP_ID_SYMBOL))
+			args_add(symbol.function ? &out->kernels : &out->variables, symbol.name);
+	}
+	return NULL;
+}
+
+const struct module *hip_newest(const struct modules *modules)
+{
+	const struct module *newest = NULL;
+
+	vec_each (module, modules)
+		if (!newest || ((const struct hip_module *)module->detail)->llvm >
+		                       ((const struct hip_module *)newest->detail)->llvm)
+			newest = module;
+	return newest;
+}

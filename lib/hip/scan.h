@@ -1,0 +1,17 @@
+/* Finds HIP's modules, images and device links in objects, libraries and programs. */
+#pragma once
+
+#include "link/object.h"
+
+/* A module's `detail`. */
+struct hip_module {
+	const char *producer;
+	unsigned llvm; /* the oldest version that can read its bitcode */
+};
+
+const char *hip_scan(struct object *object, bool with_images);
+const char *hip_read_symbols(const struct module *module, const struct code *code,
+                             struct device_symbols *out);
+
+/* The module with the newest bitcode, or NULL if there are none. */
+const struct module *hip_newest(const struct modules *modules);

@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# Which archs a HIP link is for, target features included.
+
+load hip
+
+link() {
+	rdcwrap g++ main.o ./*-*.o "$@" -o app
+}
+
+# built_for NAME ARCH...: NAME-built.o
+built_for() {
+	use_archs "${@:2}"
+	compile "$1"
+	mv "$1.o" "$1-built.o"
+}
+
+@test "archs and their features come from the objects" {
+	case_() {
+		use_archs gfx1030 gfx90a:sramecc+:xnack+ gfx90a:sramecc+:xnack-
+		compile left pure
+		main_calling run_left
+		rdcwrap g++ main.o left.o pure.o -o app
+		check ./app
+	}
+	with_toolchains case_
+}
+
+@test "the line and the setting choose among them" {
+	diamond
+	use_archs gfx90a
+	rdcwrap g++ --offload-arch=gfx90a main.o lib{top,left,right,base}.a -o line
+	check_diamond ./line
+	rdcwrap clang++-22 --offload-arch=gfx1030,gfx90a --no-offload-arch=gfx1030 main.o \
+		lib{top,left,right,base}.a -o negated
+	check_diamond ./negated
+	RDCWRAP_ARCHS=sm_90,gfx90a rdcwrap g++ --offload-arch=gfx1030 main.o lib{top,left,right,base}.a -o setting
+	check_diamond ./setting
+}
+
+@test "an arch that a called function lacks is dropped, with a warning" {
+	built_for left gfx1030 gfx90a
+	built_for pure gfx90a
+	main_calling run_left
+	run -0 link
+	assert_output "gfx1030 is dropped: ./pure-built.o has no code for it"
+	check ./app
+}
+
+@test "a kernel that an arch lacks is warned about" {
+	built_for left gfx1030 gfx90a
+	built_for pure gfx1030 gfx90a
+	built_for kinds gfx90a
+	main_calling run_left run_kinds
+	run -0 link
+	assert_output "kinds-built.o: no code for gfx1030" "will not launch there"
+}
+
+@test "code for any xnack setting serves a link for one" {
+	built_for pure gfx90a
+	built_for left gfx90a:xnack+
+	main_calling run_left
+	run -0 link --offload-arch=gfx90a:xnack+
+	check ./app
+}
+
+@test "mixed with a feature, a plain arch is linked for both settings" {
+	built_for kinds gfx90a
+	built_for pure gfx90a
+	built_for left gfx90a:xnack+
+	main_calling run_kinds
+	run -0 link
+	assert_output "left-built.o: no code for gfx90a:xnack-, so left_kernel will not launch there"
+	run -0 checked ./app
+	assert_output "image 1: gfx90a:xnack+ gfx90a:xnack-"
+}
+
+@test "opposite features are refused by name" {
+	built_for pure gfx90a:xnack-
+	built_for left gfx90a:xnack+
+	main_calling run_left
+	run -1 link
+	assert_output left-built.o gfx90a:xnack+ gfx90a:xnack-
+	[ ! -e app ]
+}
+
+@test "a link for gfx90a of gfx90a:xnack+ objects is refused by name" {
+	built_for pure gfx90a:xnack+
+	built_for left gfx90a:xnack+
+	main_calling run_left
+	run -1 link --offload-arch=gfx90a
+	assert_output "left-built.o: its kernels are compiled for gfx90a:xnack+, but the link is for gfx90a"
+}
+
+@test "an arch that no object has is left out, with a warning" {
+	diamond
+	run -0 rdcwrap g++ "${ARCHS[@]}" --offload-arch=gfx906 main.o lib{top,left,right,base}.a -o app
+	assert_output "no code for gfx906"
+	check_diamond ./app
+}
