@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define USAGE_ERROR 2
-
 static int command_help(const struct request *request);
 static int command_version(const struct request *request);
 
@@ -17,8 +15,9 @@ static const struct subcommand {
 	size_t least, most;
 	int (*run)(const struct request *request);
 	const char *help;
+	const char *option; /* beside --json, as --NAME=VALUE */
 } subcommands[] = {
-	{ "help", "", 0, 1, command_help, "show this text" },
+	{ "help", "[SUBCOMMAND]", 0, 1, command_help, "show this text, or one subcommand's usage" },
 	{ "version", "", 0, 0, command_version, "show rdcwrap's version (--version is nvcc's)" },
 	{ "config", "", 0, 0, command_config, "show each setting and where it comes from" },
 	{ "manifest", "[DIR]", 0, 1, command_manifest,
@@ -27,6 +26,10 @@ static const struct subcommand {
 	  "show the device code in an object, archive, library or program" },
 	{ "cache", "[clear]", 0, 1, command_cache,
 	  "show the device-link cache's statistics, or empty it" },
+	{ "doctor", "[install|host|cuda|linkers]...", 0, SIZE_MAX, command_doctor,
+	  "try a small link with each tool, and say how to mend what fails", "--cupti-view=DIR" },
+	{ "fingerprint", "[COMPILER]...", 0, SIZE_MAX, command_fingerprint,
+	  "print a hash of the tools and settings, for ccache's compiler check" },
 };
 
 static const struct subcommand *find(const char *name)
@@ -42,11 +45,41 @@ bool commands_has(const char *name)
 	return find(name);
 }
 
+static const char *usage_of(const struct subcommand *subcommand)
+{
+	struct buf text = { 0 };
+
+	buf_format(&text, "usage: rdcwrap %s", subcommand->name);
+	if (subcommand->run != command_help)
+		buf_str(&text, " [--json]");
+	if (subcommand->option)
+		buf_format(&text, " [%s]", subcommand->option);
+	if (*subcommand->operands)
+		buf_format(&text, " %s", subcommand->operands);
+	return text.data;
+}
+
+static int help_with(const char *name)
+{
+	const struct subcommand *subcommand = find(name);
+	struct args names = { 0 };
+
+	if (subcommand)
+		return printf("%s\n  %s\n\nSee rdcwrap(1).\n", usage_of(subcommand),
+		              subcommand->help) < 0;
+	for (size_t i = 0; i < COUNT(subcommands); i++)
+		args_add(&names, subcommands[i].name);
+	diag_error("help: unknown subcommand '%s'; did you mean '%s'?", name,
+	           str_nearest(name, &names));
+	return USAGE_ERROR;
+}
+
 static int command_help(const struct request *request)
 {
 	struct setting_view view;
 
-	(void)request;
+	if (request->operands.len)
+		return help_with(request->operands.items[0]);
 	puts("rdcwrap device-links relocatable GPU code exactly once, at the final link.\n\n"
 	     "Usage:\n"
 	     "  rdcwrap ARGS...           stand in for nvcc; gcc's and HIP's lines work too\n"
@@ -56,12 +89,10 @@ static int command_help(const struct request *request)
 	     "  rdcwrap SUBCOMMAND        those that report take --json\n\n"
 	     "Subcommands:");
 	for (size_t i = 0; i < COUNT(subcommands); i++)
-		printf("  %-18s%s\n",
-		       str_format("%s %s", subcommands[i].name, subcommands[i].operands),
-		       subcommands[i].help);
+		printf("  %-14s%s\n", subcommands[i].name, subcommands[i].help);
 	puts("\nSettings, as " SETTINGS_FLAG "NAME=VALUE, RDCWRAP_NAME, or NAME in rdcwrap.yaml:");
 	for (size_t i = 0; settings_view(i, &view); i++)
-		printf("  %-18s%s\n", view.name, view.help);
+		printf("  %-14s%s\n", view.name, view.help);
 	puts("\nSee rdcwrap(1) and rdcwrap.yaml(5).");
 	return 0;
 }
@@ -78,30 +109,58 @@ static int command_version(const struct request *request)
 	return 0;
 }
 
-int commands_run(const struct args *words)
+/* Reads --NAME=VALUE or --NAME VALUE at word `*at`, if it is the subcommand's option. */
+static bool take_option(const struct subcommand *subcommand, const struct args *words, size_t *at,
+                        struct request *request)
 {
-	const struct subcommand *subcommand = find(words->len ? words->items[0] : "help");
-	struct request request = { 0 };
-	bool wrong = false;
+	const char *option = subcommand->option, *rest;
+
+	if (!option ||
+	    !(rest = str_after(words->items[*at], str_copy(option, strcspn(option, "=")))))
+		return false;
+	if (*rest == '=')
+		request->option = rest + 1;
+	else if (!*rest && *at + 1 < words->len)
+		request->option = words->items[++*at];
+	return request->option && *request->option;
+}
+
+static bool parse(const struct subcommand *subcommand, const struct args *words,
+                  struct request *request)
+{
+	bool options = true;
 
 	for (size_t i = 1; i < words->len; i++) {
 		const char *word = words->items[i];
 
-		if (str_equal(word, "--json"))
-			request.json = true;
-		else if (str_equal(word, "--help"))
-			return command_help(&request);
-		else
-			args_add(&request.operands, word);
-		wrong |= str_after(word, "--") && !str_equal(word, "--json") &&
-		         !strstr(subcommand->operands, word);
+		if (!options || word[0] != '-')
+			args_add(&request->operands, word);
+		else if (str_equal(word, "--"))
+			options = false;
+		else if (str_equal(word, "--json"))
+			request->json = true;
+		else if (!take_option(subcommand, words, &i, request))
+			return false;
 	}
-	if (wrong || request.operands.len < subcommand->least ||
-	    request.operands.len > subcommand->most) {
-		diag_error("usage: rdcwrap %s [--json] %s", subcommand->name, subcommand->operands);
+	return request->operands.len >= subcommand->least &&
+	       request->operands.len <= subcommand->most;
+}
+
+int commands_run(const struct args *words)
+{
+	struct request request = { 0 };
+
+	if (!words->len) {
+		command_help(&request);
 		return USAGE_ERROR;
 	}
-	int status = subcommand->run(&request);
 
-	return words->len ? status : USAGE_ERROR;
+	const struct subcommand *subcommand = find(words->items[0]);
+
+	if (args_has(words, "--help") || args_has(words, "-h"))
+		return help_with(subcommand->name);
+	if (parse(subcommand, words, &request))
+		return subcommand->run(&request);
+	diag_error("%s", usage_of(subcommand));
+	return USAGE_ERROR;
 }

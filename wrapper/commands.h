@@ -3,8 +3,11 @@
 
 #include "base/str.h"
 
+#define USAGE_ERROR 2
+
 struct request {
 	struct args operands;
+	const char *option; /* the value of the subcommand's own option, or NULL */
 	bool json;
 };
 
@@ -17,3 +20,5 @@ int command_inspect(const struct request *request);
 int command_config(const struct request *request);
 int command_manifest(const struct request *request);
 int command_cache(const struct request *request);
+int command_doctor(const struct request *request);
+int command_fingerprint(const struct request *request);
