@@ -25,6 +25,8 @@ clang_diamond() {
 
 @test "both drivers of clang 19 and 22 link, also under clang itself" {
 	local driver
+	use_cuda 12.9 # clang 19 cannot run a later fatbinary
+	use_clang_cuda
 	for CLANG in clang++-19 clang++-22; do
 		for driver in --offload-new-driver --no-offload-new-driver; do
 			clang_diamond $driver

@@ -22,5 +22,6 @@ use_clang_cuda() {
 	root=$(realpath "$(type -P nvcc)")
 	root=${root%/bin/nvcc}
 	CLANG_CUDA=(--cuda-path="$root" --ptxas-path="$(type -P ptxas)" -Wno-unknown-cuda-version
-		-nogpuinc -nogpulib -Xclang -target-sdk-version=12.0 --offload-arch=sm_90 -Qunused-arguments)
+		-nogpuinc -nogpulib -Xclang -target-sdk-version=12.0 --cuda-feature=+ptx80
+		--offload-arch=sm_90 -Qunused-arguments)
 }
