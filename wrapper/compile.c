@@ -212,9 +212,16 @@ int compile_for_link(const struct invocation *invocation, struct map *objects)
 
 		vec_push(&compile->sources, item);
 		compile->object = temp_path(str_format("%s.o", path_stem(item->arg.value)));
-		if (!compile->object ||
-		    !plan_compile(&plan, backend_for(invocation, item), compile))
+
+		const struct backend *backend = backend_for(invocation, item);
+		struct step *step = compile->object ? plan_compile(&plan, backend, compile) : NULL;
+
+		if (!step)
 			return EXIT_FAILURE;
+
+		/* For its side files the driver compiles this one again, and warns then. */
+		if (!backend && line_has_role(&invocation->line, ROLE_SIDE_OUTPUT))
+			args_add(&step->command.argv, "-w");
 		map_add(objects, item->arg.value, compile->object);
 	}
 

@@ -60,19 +60,37 @@ static void add_item(const struct item *item, const struct map *objects, struct 
 	}
 }
 
+static bool has_linker_word(const struct line *line, const char *parts)
+{
+	struct args list = str_split(parts, " ");
+
+	vec_each (item, &line->items)
+		vec_each (part, &list)
+			if (item->arg.role >= ROLE_LINKER_WORD && strstr(item->arg.value, part))
+				return true;
+	return false;
+}
+
+/* nvcc's order: flags that it forwards, then files, then -Xlinker's words, then libraries. */
+static int rank_of(const struct arg *arg)
+{
+	if (arg->role == ROLE_LIBRARY)
+		return 3;
+	return arg->role == ROLE_INPUT ? 1 : arg_is(arg, "--linker-options") ? 2 : 0;
+}
+
+/* That order would empty a pair of flags such as --whole-archive, so then the user's stands. */
 static void add_items(const struct line *line, const struct map *objects, struct args *out,
                       bool grouped)
 {
-	struct args libraries = { 0 };
-
-	/* nvcc puts -l after the files. That is kept, unless linker flags make places matter. */
 	bool in_place =
-		line_has_role(line, ROLE_LINKER_LIST) || line_has_role(line, ROLE_LINKER_WORD);
+		!line_suits_nvcc(line) ||
+		has_linker_word(line, "-whole-archive -start-lib -Bstatic -push-state binary");
 
-	vec_each (item, &line->items)
-		add_item(item, objects,
-		         item->arg.role == ROLE_LIBRARY && !in_place ? &libraries : out, grouped);
-	args_append(out, &libraries);
+	for (int rank = 0; rank <= 3; rank++)
+		vec_each (item, &line->items)
+			if (rank == (in_place ? 0 : rank_of(&item->arg)))
+				add_item(item, objects, out, grouped);
 }
 
 static size_t position_of(const struct args *words, const char *word)
@@ -84,22 +102,13 @@ static size_t position_of(const struct args *words, const char *word)
 	return at;
 }
 
-/* lld and gold do not allow --start-lib inside a group. */
-static bool has_start_lib(const struct line *line)
-{
-	vec_each (item, &line->items)
-		if (item->arg.role >= ROLE_LINKER_WORD && strstr(item->arg.value, "-start-lib"))
-			return true;
-	return false;
-}
-
 bool cuda_host_words(const struct invocation *invocation, const struct map *objects,
                      const char **driver, struct args *out)
 {
 	const struct line *line = &invocation->line;
 	const char *nvcc = cuda_require_nvcc(invocation);
 	struct args options = toolkit_link_options(invocation, true);
-	bool grouped = !has_start_lib(line);
+	bool grouped = !has_linker_word(line, "-start-lib"); /* which no group may hold */
 	struct dry_run run;
 
 	if (!nvcc)

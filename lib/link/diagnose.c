@@ -154,12 +154,25 @@ static void report_undefined(const struct device_link *device, struct undefined 
 	           entry->users.len ? args_join(&entry->users, ", ") : "LTO code", more, where);
 }
 
+/* The resolver trusts the toolkit for some symbols, so it has not seen who wants those. */
+static void find_users(const struct device_link *device, struct undefined *entry)
+{
+	vec_each (module, &device->modules) {
+		struct code *code = module_pick(module, entry->arch);
+		const struct device_symbols *symbols = code ? module_symbols(module, code) : NULL;
+
+		if (symbols && args_has(&symbols->undefined, entry->symbol))
+			args_add_new(&entry->users, module->object->name);
+	}
+}
+
 void diagnose_symbols(const struct device_link *device, const struct args *named)
 {
 	struct findings findings = examine(device, true);
 
 	vec_each (symbol, named)
-		entry_for(&findings, symbol, device->archs.len ? device->archs.items[0] : "");
+		find_users(device, entry_for(&findings, symbol,
+		                             device->archs.len ? device->archs.items[0] : ""));
 	for (size_t i = 0; i < findings.undefined.len && i < SYMBOLS_SHOWN; i++)
 		report_undefined(device, findings.undefined.items[i]);
 	if (findings.undefined.len > SYMBOLS_SHOWN)

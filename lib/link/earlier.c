@@ -48,6 +48,7 @@ struct survey {
 	struct map linked;   /* id -> module */
 	struct map coverers; /* id -> struct links */
 	struct map called;   /* id -> a module of another file that refers to it */
+	struct args asked;   /* the archs that the line or the settings name */
 	bool calls_known;
 };
 
@@ -103,6 +104,22 @@ static bool find_calls(struct survey *survey)
 	return !failed;
 }
 
+/* An arch that was asked for, which the link lacks though all of its modules have it, or NULL. */
+static const char *lacking_arch(const struct survey *survey, const struct earlier_link *earlier)
+{
+	struct module image = { earlier->backend, earlier->object, .codes = earlier->image.codes };
+
+	vec_each (arch, &survey->asked) {
+		bool lacks = image.codes.len && !module_pick(&image, arch);
+
+		vec_each (id, &earlier->ids)
+			lacks &= module_pick(map_get(&survey->linked, id), arch) != NULL;
+		if (lacks)
+			return arch;
+	}
+	return NULL;
+}
+
 /* Why the link is not sealed, going by its modules alone, or NULL. */
 static const char *breach(const struct survey *survey, const struct earlier_link *earlier)
 {
@@ -132,6 +149,9 @@ static const char *breach(const struct survey *survey, const struct earlier_link
 	}
 	if (!hashes_match(earlier, &survey->linked))
 		return "its modules have changed";
+	if (lacking_arch(survey, earlier))
+		return str_format("it lacks %s, which was asked for",
+		                  lacking_arch(survey, earlier));
 
 	/* There is one device runtime in a program, and one device link can have it. */
 	if (earlier->uses_runtime && !pruned && earlier->ids.len < survey->device->modules.len)
@@ -163,6 +183,9 @@ bool earlier_keep_sealed(struct device_link *device)
 	struct survey survey = { device, links_of(device), by_id(&device->modules) };
 	size_t left = 0;
 
+	if (survey.links.len && device->modules.len &&
+	    !device->backend->asked_archs(device, &survey.asked))
+		return false;
 	vec_each (earlier, &survey.links) {
 		earlier->kept = false;
 		vec_each (id, &earlier->ids) {

@@ -1,6 +1,7 @@
 #include "link/link.h"
 
 #include "base/diag.h"
+#include "cmdline/crosstool.h"
 #include "link/reach.h"
 #include "state/settings.h"
 
@@ -61,5 +62,6 @@ bool link_may_defer(const struct link *link)
 {
 	if (link->device_only)
 		return settings.dlink == DLINK_DEFER;
-	return link->inputs.shared && line_last(&link->invocation->line, "--no-device-link");
+	return link->inputs.shared && (line_last(&link->invocation->line, "--no-device-link") ||
+	                               crosstool_links_lone_library(&link->invocation->line));
 }

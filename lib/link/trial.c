@@ -65,6 +65,10 @@ static bool trial_command(struct link *link, const struct modules *pulled, const
 		add_linker_word(&options, "-o");
 		add_linker_word(&options, output);
 	}
+	if (inputs_option(&link->inputs, "--Map"))
+		add_linker_word(&options, str_format("-Map=%s.map", output));
+	if (inputs_option(&link->inputs, "--dependency-file"))
+		add_linker_word(&options, str_format("--dependency-file=%s.d", output));
 	*out = host_line_command_with(&host, &options);
 	return ok;
 }

@@ -3,6 +3,7 @@
 #include "base/diag.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "cmdline/crosstool.h"
 #include "state/settings.h"
 
 #include <errno.h>
@@ -16,12 +17,6 @@ void state_locate(const char *output)
 {
 	start = output;
 	searched = false;
-}
-
-/* Bazel runs actions in its execution root, where a file that it was not told of is a fault. */
-static bool in_bazel_action(void)
-{
-	return start && str_after(start, "bazel-out/");
 }
 
 static const char *search(void)
@@ -52,7 +47,9 @@ const char *state_dir(void)
 		return str_equal(settings.state_dir, "off") ? NULL : settings.state_dir;
 	if (!searched) {
 		searched = true;
-		located = in_bazel_action() ? NULL : search();
+
+		/* In Bazel's execution root, a file that it was not told of is a fault. */
+		located = crosstool_is_bazel_output(start) ? NULL : search();
 		explain("the state folder is %s", located ? located : "off");
 	}
 	return located;

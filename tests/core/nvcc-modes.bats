@@ -156,3 +156,11 @@ load ../helpers
 	rdcwrap -dc -arch=sm_90 -MMD -MF base.d -MT target base.cu -o base.o
 	assert_contains "$(<base.d)" "target : base.cu" extra.cuh
 }
+
+@test "-Xlinker's words come before -l, as with nvcc" {
+	module base
+	main_calling base
+	echo 'int unused;' | gcc -shared -xc - -o libunused.so
+	rdcwrap -arch=sm_90 main.o base.o -L. -lunused -Xlinker --no-as-needed -o app
+	assert_contains "$(readelf -d app)" libunused.so
+}
