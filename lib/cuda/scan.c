@@ -79,7 +79,7 @@ static const char *read_ids(const struct elf *elf, struct args *own, struct args
 			return "a module's id is cut short";
 		if (str_after(id, CUDA_LINKED))
 			args_add(linked, str_after(id, CUDA_LINKED));
-		else
+		else if (!str_equal(id, "__NV_MODULE_ID")) /* whole-program code has no id */
 			args_add(own, id);
 		rest = span_after(rest, strlen(id) + 1);
 	}
