@@ -1,0 +1,78 @@
+# The example under Bazel itself, in its sandbox. One file, so that there is one server.
+# bats file_tags=slow
+
+load bazel
+
+TARGETS=(//:app //:libdiamond.so //:diamond_test)
+WITH_CC=(--noenable_bzlmod --repo_env=CC=rdcwrap-cc --copt=--offload-arch=sm_90)
+
+setup_file() {
+	start_workspace
+	cat >"$WORKSPACE/WORKSPACE" <<-'END'
+		local_repository(name = "rdcwrap", path = "../../configs/bazel")
+		load("@rdcwrap//:repositories.bzl", "rdcwrap_toolchain")
+		rdcwrap_toolchain(name = "with_clang", archs = ["sm_90"], settings = {"host-cc": "clang-19"})
+		rdcwrap_toolchain(name = "no_nvcc", settings = {"nvcc": "/nowhere/nvcc"})
+	END
+	touch "$WORKSPACE/WORKSPACE.bzlmod"
+}
+
+teardown_file() {
+	stop_bazel
+}
+
+# assert_diamond ARCHS FILE...: each registers one image, in which the kernel has these archs.
+assert_diamond() {
+	local file report
+	for file in "${@:2}"; do
+		report=$(registrations "$WORKSPACE/bazel-bin/$file") || fail "$report" || return
+		assert_equal "$(grep '^image\|^kernel' <<<"$report" | xargs)" \
+			"image $file linked $1 kernel _Z3topv $1" || return
+	done
+}
+
+@test "the module's toolchain builds a program, a linkshared library and a dynamic test" {
+	run -0 bazel build "${TARGETS[@]}"
+	refute_output "rdcwrap: " "warning"
+	assert_diamond sm_80,sm_90 app libdiamond.so diamond_test
+	assert_contains "$(readelf -d "$WORKSPACE/bazel-bin/diamond_test")" liblib{top,left,right,base}.so
+}
+
+@test "the executable, its settings and the compilers' versions are inputs of a link" {
+	run -0 bazel aquery 'mnemonic(CppLink, //:app)'
+	assert_output libexec/rdcwrap-cc rdcwrap.yaml versions.txt
+	assert_contains "$(cat "$TOP"/output/external/*rdcwrap_toolchain/versions.txt)" "$(nvcc --version)"
+}
+
+@test "outside the sandbox, the same bytes come out and nothing else is written" {
+	bazel build //:app
+	cp "$WORKSPACE/bazel-bin/app" sandboxed
+	rm -f "$WORKSPACE"/bazel-bin/{app,_objs/top/top.pic.o}
+	run -0 bazel build --spawn_strategy=local //:app
+	assert_output "2 local"
+	cmp sandboxed "$WORKSPACE/bazel-bin/app"
+	assert_equal "$(cd "$WORKSPACE/bazel-bin/_objs/top" && echo *)" "top.pic.d top.pic.o"
+	assert_equal "$(find "$TOP/output/execroot" -name .rdcwrap)" ""
+}
+
+@test "the repository rule works from a WORKSPACE, with clang and optimization" {
+	bazel build --noenable_bzlmod --extra_toolchains=@with_clang//:toolchain -c opt //:app
+	assert_diamond sm_90 app
+	assert_contains "$(readelf -p .comment "$WORKSPACE/bazel-bin/_objs/top/top.o")" "clang version 19"
+}
+
+@test "a compiler that is not there is named" {
+	run ! bazel build --noenable_bzlmod --extra_toolchains=@no_nvcc//:toolchain //:app
+	assert_output "/nowhere/nvcc, the nvcc setting, was not found"
+}
+
+@test "CC=rdcwrap-cc alone builds all three" {
+	run -0 bazel build "${WITH_CC[@]}" "${TARGETS[@]}"
+	refute_output "rdcwrap: "
+	assert_diamond sm_90 app libdiamond.so diamond_test
+}
+
+@test "with CC=gcc, Bazel cannot build the example" {
+	run ! bazel build --noenable_bzlmod --repo_env=CC=gcc //:app
+	assert_output "-fgpu-rdc"
+}
