@@ -173,7 +173,8 @@ const char *elf_writer_import(const struct elf *elf, struct elf_writer *out)
 
 		to->type = from.header.sh_type;
 		to->entry_size = from.header.sh_entsize;
-		to->contents = pieces_of(span_of(from.data.data, from.header.sh_size));
+		to->contents = pieces_of(to->type == SHT_NOBITS ? span_of(NULL, from.header.sh_size)
+		                                                : from.data);
 	}
 	import_symbols(&import, out);
 	for (size_t i = 1; i < elf->section_count && !fault; i++) {
