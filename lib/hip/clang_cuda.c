@@ -117,14 +117,14 @@ static void add_lto_module(struct object *object, const struct offload_images *i
 
 static const char *scan(struct object *object, bool with_images)
 {
-	struct container container;
+	struct container container = { 0 };
 	const char *fault =
 		bundle_is(object->bytes) ? NULL : container_open(object, "cuda", &container);
 	bool plain =
 		object->format == OBJECT_ELF && object->elf.header.e_machine == processor_native();
 
 	(void)with_images;
-	if (fault || bundle_is(object->bytes) || !container.images.len)
+	if (fault || !container.images.len)
 		return fault;
 	vec_each (image, &container.images)
 		plain &= elf_machine(image.code) == EM_CUDA;

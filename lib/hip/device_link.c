@@ -163,7 +163,9 @@ static bool plan_arch(struct whole *whole, const struct arch_recipe *recipe, str
 
 	step->parallel = true;
 	step->memory = LLD_BASE_MEMORY;
-	args_append(argv, &recipe->before);
+	args_add(&job->options, whole->recipe.lld);
+	args_append(&job->options, &recipe->before);
+	args_append(argv, &job->options);
 	vec_each (module, &whole->device->modules) {
 		const struct code *code = module_pick(module, arch);
 
@@ -176,7 +178,6 @@ static bool plan_arch(struct whole *whole, const struct arch_recipe *recipe, str
 	}
 	args_append(argv, &recipe->after);
 	args_add(argv, "-o", output_path(job));
-	args_append(&job->options, &recipe->before);
 	args_append(&job->options, &recipe->after);
 
 	/* lld must have its flavour before it can read a response file. */

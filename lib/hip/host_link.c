@@ -7,7 +7,6 @@
 #include "hip/compiler.h"
 #include "hip/container.h"
 #include "hip/hip.h"
-#include "hip/registration.h"
 
 #include <errno.h>
 
@@ -63,27 +62,38 @@ static void quiet_clang(struct device_link *device, bool openmp)
 		args_add(&host->back, "--no-offload-new-driver");
 }
 
-/* clang 15's --emit-static-lib leaves the bitcode in, so its link is done again with the rest. */
-static void remove_stale_links(struct device_link *device)
+/* On clang 15, a device link's object defines just this one name, whichever modules it has. */
+static bool is_nameless_link(struct object *object)
 {
-	struct map ours = { 0 };
+	if (!object->images.len || object->modules.len || object_is_shared(object))
+		return false;
 
-	vec_each (module, &device->all)
-		vec_each (symbol, &object_symbols(module->object)->list)
-			if (hip_is_link_symbol(symbol.name))
-				map_add(&ours, symbol.name, module);
-	vec_each (object, &device->link->inputs.objects) {
-		if (!object->images.len || object->modules.len || object_is_shared(object))
-			continue;
+	const struct host_symbols *symbols = object_symbols(object);
 
-		const struct host_symbols *symbols = object_symbols(object);
+	return symbols->list.len == 1 && symbols->list.items[0].defined &&
+	       str_equal(symbols->list.items[0].name, HIP_IMAGE_SYMBOL);
+}
 
-		if (symbols->list.len == 1 && symbols->list.items[0].defined &&
-		    map_get(&ours, symbols->list.items[0].name)) {
-			explain("%s: this earlier device link is superseded", object->name);
-			object->removed = true;
-		}
+/*
+ * clang 15's --emit-static-lib leaves the bitcode in. Such a library is fine as the link's only
+ * relocatable code; with any other, all of it must go into one new image.
+ */
+static void settle_nameless_link(struct device_link *device, struct object *link)
+{
+	bool covered = false, alone = link->file->kind == FILE_ARCHIVE;
+
+	vec_each (module, &device->all) {
+		covered |= module->object->file == link->file;
+		alone &= module->object->file == link->file;
 	}
+	if (!covered)
+		return;
+	explain("%s: this earlier device link is %s", link->name,
+	        alone ? "sealed, and is kept" : "superseded");
+	if (alone)
+		device->all.len = 0;
+	else
+		link->removed = true;
 }
 
 bool hip_prepare(struct device_link *device)
@@ -112,7 +122,9 @@ bool hip_prepare(struct device_link *device)
 	}
 	if (clang)
 		quiet_clang(device, openmp);
-	remove_stale_links(device);
+	vec_each (object, &link->inputs.objects)
+		if (is_nameless_link(object))
+			settle_nameless_link(device, object);
 
 	/* OpenMP's own device link would take the new driver's HIP code along. */
 	bool unpacks = unpacks_archives(host->driver);

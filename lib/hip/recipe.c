@@ -103,7 +103,8 @@ static bool read_arch(const struct commands *commands, const char *id, const cha
 
 	if (!lld || !strstr(path_base(lld->items[0]), "lld"))
 		return false;
-	for (size_t i = 0; i < lld->len; i++) {
+	out->lld = lld->items[0];
+	for (size_t i = 1; i < lld->len; i++) {
 		if (str_equal(lld->items[i], "-o"))
 			i++;
 		else if (maker_of(commands, lld->items[i]))
@@ -135,7 +136,7 @@ static const char *read_recipe(const struct commands *commands, const struct arg
 	out->host = bundle_image(ids.items[0], span_of(NULL, 0));
 	for (size_t i = 1; i < ids.len; i++)
 		if (!read_arch(commands, ids.items[i], files.items[i], out))
-			return str_format("it does not link %s with lld, so leave that arch out",
+			return str_format("it does not link %s with lld",
 			                  bundle_image(ids.items[i], span_of(NULL, 0)).arch);
 	return NULL;
 }
@@ -155,7 +156,7 @@ static unsigned lld_version(const char *lld)
 /* Debian's clang 15 names the system's older lld, though its own lies beside its bundler. */
 static void choose_lld(struct recipe *recipe, const char *bundler)
 {
-	const char *named = recipe->archs.items[0].before.items[0];
+	const char *named = recipe->lld;
 	const char *own = path_join(path_dir(bundler), path_base(named));
 
 	recipe->llvm = lld_version(named);
@@ -163,8 +164,7 @@ static void choose_lld(struct recipe *recipe, const char *bundler)
 		return;
 	explain("%s is older than the compiler, so %s links instead", named, own);
 	recipe->llvm = lld_version(own);
-	vec_each (arch, &recipe->archs)
-		arch.before.items[0] = own;
+	recipe->lld = own;
 }
 
 static const char *first_error(const char *said)
@@ -233,6 +233,10 @@ bool recipe_find(const struct device_link *device, struct recipe *out)
 	struct args refusals = { 0 };
 
 	*out = (struct recipe){ 0 };
+	if (args_has(&device->archs, "amdgcnspirv"))
+		return fail("%s: rdcwrap cannot link amdgcnspirv; name the other archs with "
+		            "--offload-arch, or run the compiler itself",
+		            device->link->output);
 	vec_each (candidate, &candidates) {
 		const char *why = try_compiler(device, candidate.path, &recipe);
 

@@ -7,14 +7,14 @@
 #include "binary/offload.h"
 #include "link/link.h"
 
-/* lld's command for one arch is `before`, the bitcode files, `after`, and -o. */
+/* lld's words for one arch are `before`, the bitcode files, `after`, and -o. */
 struct arch_recipe {
 	struct offload_image image; /* its names in the bundle */
 	struct args before, after;
 };
 
 struct recipe {
-	const char *compiler;
+	const char *compiler, *lld;
 	unsigned llvm;                 /* of its lld */
 	struct offload_image host;     /* the empty file that a bundle starts with */
 	VEC(struct arch_recipe) archs; /* in the bundle's order */

@@ -111,6 +111,27 @@ static void add_module(struct builder *builder, const struct module *module)
 		check_managed(module, &defined);
 }
 
+/* A source can be compiled in halves, by --cuda-host-only and --cuda-device-only. */
+static void add_host_halves(struct builder *builder, const struct link *link)
+{
+	struct map defined = { 0 };
+	struct args wanted = { 0 };
+
+	vec_each (object, &link->inputs.objects) {
+		vec_each (symbol, &object_symbols(object)->list) {
+			if (!hip_is_link_symbol(symbol.name) || object_is_shared(object))
+				continue;
+			if (symbol.defined)
+				map_add(&defined, symbol.name, object);
+			else if (!object->modules.len)
+				args_add(&wanted, symbol.name);
+		}
+	}
+	vec_each (name, &wanted)
+		if (!map_get(&defined, name))
+			define_alias(builder, name);
+}
+
 /* objcopy and strip can take the names away, and then nothing would register. */
 static bool check_entries(struct object *object)
 {
@@ -140,6 +161,7 @@ bool hip_registration(const struct device_link *device, const struct pieces *ima
 	struct out_section *handle =
 		elf_writer_section(writer, ".hip_gpubin_handle", SHF_ALLOC | SHF_WRITE, 8);
 	struct map linked = { 0 };
+	bool has_halves = false;
 
 	builder.image = elf_writer_symbol(writer, "rdcwrap_hip_image", STB_LOCAL, code);
 	builder.handle = elf_writer_symbol(writer, "rdcwrap_hip_handle", STB_LOCAL, handle);
@@ -158,9 +180,13 @@ bool hip_registration(const struct device_link *device, const struct pieces *ima
 			return false;
 		add_module(&builder, module);
 	}
-	vec_each (module, &device->modules)
+	vec_each (module, &device->modules) {
 		if (module->anchor && !module->object->eager)
 			symbol_for(&builder, module->anchor)->binding = STB_GLOBAL;
+		has_halves |= !module->object->host_bytes.size;
+	}
+	if (has_halves)
+		add_host_halves(&builder, device->link);
 
 	if (builder.entries.writer && machine != processor_native())
 		return fail(

@@ -97,3 +97,13 @@ built_for() {
 	assert_output "no code for gfx906"
 	check_diamond ./app
 }
+
+@test "SPIR-V is refused by name, and the other archs can be linked without it" {
+	built_for kinds amdgcnspirv gfx90a
+	main_calling run_kinds
+	run -1 link
+	assert_output "cannot link amdgcnspirv"
+	use_archs gfx90a
+	link --offload-arch=gfx90a
+	check ./app
+}

@@ -140,6 +140,7 @@ static void report_image(struct image copy)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): these are the runtime's names. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 struct image *__hipRegisterFatBinary(const struct wrapper *wrapper)
 {

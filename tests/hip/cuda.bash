@@ -3,6 +3,7 @@
 
 # clang_module NAME [CALLEE...] [-FLAG...]: NAME.o for sm_90, by $CLANG. It takes a small header of
 # ours, since each clang can read the headers of only some toolkits.
+# shellcheck disable=SC2153 # helpers.bash sets ROOT
 clang_module() {
 	local names=() sources=$TMPDIR/../clang-sources
 	while [[ $# -gt 0 && $1 != -* ]]; do

@@ -122,6 +122,7 @@ code_objects() {
 
 # watch_lld: logs the device linker's runs to $LLD_LOG. Sets WATCHED to a compiler that uses it.
 # $LLD_HOOK, if set, is shell code to run first.
+# shellcheck disable=SC2034 # the tests use WATCHED
 watch_lld() {
 	LLD_LOG=$HOME/lld.log
 	WATCHED=(clang++-22 -B"$STUBS")

@@ -48,7 +48,7 @@ load hip
 		local linker
 		diamond
 		for linker in bfd gold lld mold; do
-			rdcwrap g++ -fuse-ld=$linker -Wl,--gc-sections main.o lib{top,left,right,base}.a -o app
+			rdcwrap g++ -fuse-ld="$linker" -Wl,--gc-sections main.o lib{top,left,right,base}.a -o app
 			check_diamond ./app
 		done
 	}
@@ -143,6 +143,17 @@ load hip
 		check_diamond ./app
 	}
 	with_toolchains case_ 19-old 22-old
+}
+
+@test "a source that was compiled in host and device halves links" {
+	compile left --cuda-device-only --gpu-bundle-output
+	mv left.o device.o
+	compile left --cuda-host-only
+	compile pure
+	main_calling run_left
+	rdcwrap g++ main.o left.o device.o pure.o -o app
+	check ./app
+	assert_output "launch left_kernel"
 }
 
 @test "a partial link is not a final link" {

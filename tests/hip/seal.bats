@@ -21,7 +21,7 @@ load hip
 		diamond
 		rdcwrap --emit-static-lib -o liball.a top.o left.o right.o base.o
 		for linker in bfd gold lld mold; do
-			g++ -fuse-ld=$linker -Wl,--gc-sections main.o liball.a -lamdhip64 -o app
+			g++ -fuse-ld="$linker" -Wl,--gc-sections main.o liball.a -lamdhip64 -o app
 			check ./app
 			assert_output "launch top_kernel"
 		done
@@ -136,4 +136,24 @@ load hip
 	run -1 rdcwrap --emit-static-lib -o libpure.a libpure.a
 	assert_output "the output is also an input"
 	assert_equal "$(ar t libpure.a)" pure.o
+}
+
+@test "hipcc's own static library needs no compiler when it is the only RDC code" {
+	use_toolchain hipcc
+	compile left pure
+	main_calling run_left
+	native --emit-static-lib "${ARCHS[@]}" left.o pure.o -o libleft.a
+	RDCWRAP_HIP_COMPILER=false rdcwrap g++ main.o libleft.a -o app 2>/dev/null
+	check ./app
+}
+
+@test "two of hipcc's own static libraries no longer share one image by accident" {
+	use_toolchain hipcc
+	compile left right pure
+	main_calling run_left run_right
+	native --emit-static-lib "${ARCHS[@]}" left.o pure.o -o libleft.a
+	native --emit-static-lib "${ARCHS[@]}" right.o pure.o -o libright.a
+	rdcwrap g++ main.o libleft.a libright.a -o app
+	check ./app
+	assert_output "launch left_kernel" "launch right_kernel"
 }

@@ -58,6 +58,6 @@ template <class Op, class T> __device__ void reduce_scatter(Work work)
 		int rank = column * work.ranks / work.count;
 
 		static_cast<T *>(work.rows)[rank * work.count + column] =
-		        reduce_column<Op, T>(work, column);
+			reduce_column<Op, T>(work, column);
 	}
 }

@@ -33,7 +33,8 @@ const char *minicoll_run(const char *function, void *rows, std::size_t bytes, in
 {
 	for (const char *const &name : names) {
 		if (std::strcmp(name, function) == 0) {
-			hipError_t status = run(&name - names, rows, bytes, { nullptr, ranks, count });
+			hipError_t status =
+				run(&name - names, rows, bytes, { nullptr, ranks, count });
 
 			return status == hipSuccess ? nullptr : hipGetErrorName(status);
 		}
