@@ -4,6 +4,7 @@
 #include "base/diag.h"
 #include "base/path.h"
 #include "binary/fatbin.h"
+#include "cmdline/crosstool.h"
 #include "cuda/arch.h"
 #include "cuda/cuda.h"
 #include "cuda/nvlink.h"
@@ -19,8 +20,11 @@
 #define NVLINK_MEMORY_FACTOR 8
 #define NVLINK_LTO_MEMORY_FACTOR 400
 
+/* fatbinary compresses a cubin of more bytes than this without being asked. */
+#define COMPRESSED_PAST 10000000
+
 enum field {
-	FIELD_CODE,
+	FIELD_CODE, /* a cubin, or a fat binary of it */
 	FIELD_EXTRA_IDS,
 	FIELD_OUT,
 	FIELD_ERR
@@ -164,7 +168,7 @@ bool cuda_find_missing(struct device_link *device, struct args *out)
 }
 
 /* Compression is the toolkit's to do, as are options that we do not know. */
-static bool needs_fatbinary(const struct toolkit *toolkit)
+static bool needs_fatbinary(const struct toolkit *toolkit, uint64_t cubin_size)
 {
 	const struct args *options = &toolkit->fatbinary_options;
 	bool off =
@@ -174,7 +178,7 @@ static bool needs_fatbinary(const struct toolkit *toolkit)
 		if (!str_among(option, "-compress=false --compress-mode=none") &&
 		    !(off && str_equal(option, "-g")))
 			return true;
-	return false;
+	return !off && cubin_size > COMPRESSED_PAST;
 }
 
 static bool look_up(struct step *step)
@@ -182,7 +186,7 @@ static bool look_up(struct step *step)
 	struct arch_link *link = step->data;
 	const struct toolkit *toolkit = link->run.toolkit;
 
-	if (cache_dir() && (link->key = nvlink_key(&link->run)) && link->packed)
+	if (cache_dir() && (link->key = nvlink_key(&link->run)))
 		link->key = hash_of(span_of_str(
 			str_format("%s %s %s", link->key, file_stamp(toolkit->fatbinary),
 		                   args_join(&toolkit->fatbinary_options, " "))));
@@ -197,14 +201,17 @@ static bool look_up(struct step *step)
 	return true;
 }
 
-static bool keep_result(struct arch_link *link, const char *path)
+static bool read_code(struct arch_link *link, const char *path)
 {
-	if (path && !file_map(path, &link->result.fields[FIELD_CODE]))
-		return fail("%s: the device link for %s left no result: %s", path, link->run.arch,
-		            strerror(errno));
+	return file_map(path, &link->result.fields[FIELD_CODE]) ||
+	       fail("%s: the device link for %s left no result: %s", path, link->run.arch,
+	            strerror(errno));
+}
+
+static void keep_result(const struct arch_link *link)
+{
 	if (link->key)
 		cache_put(link->key, &link->result);
-	return true;
 }
 
 static bool after_nvlink(struct step *step)
@@ -217,19 +224,28 @@ static bool after_nvlink(struct step *step)
 	fields[FIELD_EXTRA_IDS] = span_of_str(nvlink_extra_ids(&link->run));
 	fields[FIELD_OUT] = span_of_str(nvlink_portable_text(link->run.inputs, step->out));
 	fields[FIELD_ERR] = span_of_str(nvlink_portable_text(link->run.inputs, step->err));
-	return link->packed || keep_result(link, link->run.cubin);
+	if (link->run.cubin && !read_code(link, link->run.cubin))
+		return false;
+	if (!needs_fatbinary(link->run.toolkit, fields[FIELD_CODE].size))
+		step->then = NULL;
+	if (!step->then)
+		keep_result(link);
+	return true;
 }
 
 static bool after_fatbinary(struct step *step)
 {
 	struct arch_link *link = step->data;
 
-	return keep_result(link, link->packed);
+	if (!read_code(link, link->packed))
+		return false;
+	keep_result(link);
+	return true;
 }
 
 /* We warn about missing archs ourselves, and only where a kernel is lost. */
 static const char *reviewed(const struct step *step, const struct nvlink_inputs *inputs,
-                            const char *text)
+                            const char *text, const char *suffix)
 {
 	struct args lines =
 		str_split(nvlink_named_text(inputs, nvlink_portable_text(inputs, text)), "\n");
@@ -238,14 +254,14 @@ static const char *reviewed(const struct step *step, const struct nvlink_inputs 
 	vec_each (line, &lines)
 		if (step->status ||
 		    !(strstr(line, "warning : SM Arch (") || strstr(line, "so doing partial LTO")))
-			buf_format(&kept, "%s\n", line);
+			buf_format(&kept, "%s%s\n", line, str_after(line, "nvlink ") ? suffix : "");
 	return buf_text(&kept);
 }
 
-static void review(struct step *step, const struct whole *whole)
+static void review(struct step *step, const struct whole *whole, const char *suffix)
 {
-	step->out = reviewed(step, &whole->inputs, step->out);
-	step->err = reviewed(step, &whole->inputs, step->err);
+	step->out = reviewed(step, &whole->inputs, step->out, suffix);
+	step->err = reviewed(step, &whole->inputs, step->err, suffix);
 	if (step->status)
 		whole->device->undefined = nvlink_undefined(step->err);
 	if (step->status &&
@@ -256,14 +272,18 @@ static void review(struct step *step, const struct whole *whole)
 		                       step->err, whole->plain->version);
 }
 
+/* Each message names its arch where there are several, as under nvcc. */
 static void review_nvlink(struct step *step)
 {
-	review(step, ((const struct arch_link *)step->data)->whole);
+	const struct arch_link *link = step->data;
+
+	review(step, link->whole,
+	       link->whole->archs.len > 1 ? str_format(" (target: %s)", link->run.arch) : "");
 }
 
 static void review_nvcc(struct step *step)
 {
-	review(step, step->data);
+	review(step, step->data, "");
 }
 
 static bool write_placeholder(struct step *step)
@@ -272,7 +292,9 @@ static bool write_placeholder(struct step *step)
 	struct pieces contents = registration_placeholder(whole->device);
 
 	whole->deferred = true;
-	if (whole->device->modules.len && !whole->device->link->device_only)
+	if (crosstool_links_lone_library(&whole->device->link->invocation->line))
+		explain("the device link is left to the program, as Bazel gave no dependencies");
+	else if (whole->device->modules.len && !whole->device->link->device_only)
 		warn("%s: its device code does not link by itself, so it will work only in a "
 		     "program that "
 		     "rdcwrap links",
@@ -321,10 +343,11 @@ static bool plan_arch(struct whole *whole, const char *arch, struct plan *plan)
 
 	const struct toolkit *toolkit = link->run.toolkit;
 
-	if (!link->run.cubin || !needs_fatbinary(toolkit))
+	if (!link->run.cubin || !needs_fatbinary(toolkit, UINT64_MAX))
 		return true;
 	link->packed = str_format("%s/%s.fatbin", whole->inputs.dir, arch);
-	step = step->then = step_new(str_format("pack %s", arch));
+	step = step->then = step_new(str_format(
+		"pack %s%s", arch, needs_fatbinary(toolkit, 0) ? "" : ", if it is over 10 MB"));
 	args_add(&step->command.argv, toolkit->fatbinary, "-64", "-link");
 	args_append(&step->command.argv, &toolkit->fatbinary_options);
 	args_add(&step->command.argv,
@@ -343,7 +366,7 @@ static const char *add_entries(const struct arch_link *link, struct pieces *entr
 
 	if (!link->run.cubin)
 		return NULL;
-	if (!link->packed)
+	if (elf_is_readable(code))
 		return fatbin_add_cubin(entries, code, link->run.arch,
 		                        args_has(&link->run.toolkit->fatbinary_options, "-g"));
 

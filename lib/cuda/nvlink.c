@@ -9,6 +9,7 @@
 #include "cuda/cuda.h"
 #include "cuda/layout.h"
 #include "cuda/scan.h"
+#include "link/vendor.h"
 #include "runtime/registration.h"
 
 #include <errno.h>
@@ -140,7 +141,42 @@ const char *nvlink_nvvm_dir(const struct toolkit *toolkit)
 	return made = path_dir(path_dir(link));
 }
 
-/* The device runtime goes by its path: nvlink would record a -L in the cubin. */
+/*
+ * nvlink drops the kernels and variables that no module's host code names, unless it is also given
+ * other host code, which may use any of them. It is given only modules, so it has to be told.
+ */
+static bool has_other_host_code(const struct device_link *device)
+{
+	const struct link *link = device->link;
+
+	if (link->inputs.shared && !link->nvcc_style)
+		return true;
+	vec_each (module, &device->modules)
+		if (object_is_shared(module->object))
+			return true;
+	vec_each (object, &link->inputs.objects)
+		if (!object_is_shared(object) && !object->modules.len && !object->links.len &&
+		    !(object->file->vendor && object->file->vendor->is_runtime))
+			return true;
+	return false;
+}
+
+/* Under nvcc, a file that only -Xlinker names has to be given to -Xnvlink as well. */
+static bool is_input(const struct link *link, const char *word)
+{
+	if (word[0] == '-' || !path_is_file(word))
+		return false;
+	vec_each (file, &link->inputs.files)
+		if (path_same_file(file->path, word))
+			return true;
+	return false;
+}
+
+/*
+ * nvlink records its options in the cubin, which is to be the same wherever and with whichever
+ * other archs it is linked. So the device runtime goes by its path, not by -L, and -report-arch is
+ * left out.
+ */
 static struct args options_of(const struct nvlink_run *run)
 {
 	const struct arg *choice =
@@ -148,12 +184,15 @@ static struct args options_of(const struct nvlink_run *run)
 	const struct toolkit *toolkit = run->toolkit;
 	struct args options = { 0 };
 
-	args_append(&options, &toolkit->nvlink_options);
+	vec_each (word, &toolkit->nvlink_options)
+		if (!is_input(run->inputs->device->link, word))
+			args_add(&options, word);
 	args_add(&options, str_format("--arch=%s", run->arch));
-	if (run->inputs->device->archs.len > 1)
-		args_add(&options, "-report-arch");
 	if (run->lto)
 		args_add(&options, "-dlto");
+	if (has_other_host_code(run->inputs->device) && !args_has(&options, "-use-host-info") &&
+	    !args_has(&options, "--use-host-info"))
+		args_add_new(&options, "-ignore-host-info");
 	if (toolkit->device_runtime && (run->lto || !choice || !str_equal(choice->value, "none")))
 		args_add(&options, toolkit->device_runtime);
 	return options;
@@ -222,9 +261,7 @@ const char *nvlink_key(const struct nvlink_run *run)
 	hash_str(&hash, file_stamp(toolkit->nvlink));
 	hash_str(&hash, toolkit->device_runtime ? file_stamp(toolkit->device_runtime) : NULL);
 	hash_str(&hash, run->lto ? file_stamp(nvvm_library(toolkit)) : NULL);
-	vec_each (option, &options)
-		if (!str_equal(option, "-report-arch"))
-			hash_str(&hash, option);
+	hash_args(&hash, &options);
 	vec_each (module, &run->inputs->modules)
 		hash_module(&hash, run, module);
 	return hash_finish(&hash);

@@ -5,6 +5,7 @@
 #include "cuda/cuda.h"
 
 #define STT_CUDA_OBJECT 13
+#define STO_CUDA_MANAGED 0x04
 #define STO_CUDA_ENTRY 0x10
 #define STO_CUDA_SPACE 0xe0
 #define STO_CUDA_SHARED 0x40
@@ -23,8 +24,7 @@ bool cuda_is_builtin(const char *symbol)
 static bool is_compiler_constant(const char *name)
 {
 	return strchr(name, '$') || str_after(name, "__unnamed_") || str_after(name, "_ZT") ||
-	       str_after(name, "__cudart_") || str_after(name, "__nv_static_gvar") ||
-	       name[0] == '.';
+	       str_after(name, "__cudart_") || name[0] == '.';
 }
 
 /* CCCL's empty tag objects, such as thrust::device, are variables in every file that uses it. */
@@ -35,9 +35,9 @@ static bool is_library_tag(const char *name)
 
 static void add(struct device_symbols *out, struct ptx_symbol symbol)
 {
+	/* It lasts for one launch, and `extern` means that the launch gives its size. */
 	if (symbol.kind == PTX_SHARED)
-		return; /* it lasts for one launch, and `extern` means that the launch gives its
-		           size */
+		return;
 	if (symbol.linkage == PTX_EXTERN) {
 		args_add(&out->undefined, symbol.name);
 		return;
@@ -80,6 +80,7 @@ static const char *read_cubin(struct span bytes, struct device_symbols *out)
 			                                            : PTX_VISIBLE;
 		if (from.binding == STB_LOCAL && (from.other & STO_CUDA_SPACE) == 0 && variable)
 			continue; /* a kernel's parameters */
+		out->has_managed |= variable && from.section && (from.other & STO_CUDA_MANAGED);
 		symbol.name = str_copy(from.name, strlen(from.name));
 		add(out, symbol);
 	}
@@ -101,8 +102,8 @@ static void guess_from_host(const struct module *module, struct device_symbols *
 			args_add(&out->kernels, symbol.name);
 		args_add(symbol.weak ? &out->weak : &out->strong, symbol.name);
 	}
-	if (object_has_symbol(object, "__cudaRegisterVar", false) ||
-	    object_has_symbol(object, "__cudaRegisterManagedVar", false))
+	out->has_managed = object_has_symbol(object, "__cudaRegisterManagedVar", false);
+	if (out->has_managed || object_has_symbol(object, "__cudaRegisterVar", false))
 		args_add(&out->variables, "one of its LTO code");
 }
 
