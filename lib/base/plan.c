@@ -185,14 +185,20 @@ static bool has_slot(const struct batch *batch)
 	return !batch->needs_tokens || jobserver_held() >= batch->running.len || jobserver_take();
 }
 
-static void show_progress(const struct batch *batch)
+/* "[1/4] 12 s: device link for sm_90, sm_80" */
+static void show_progress(const struct batch *batch, double seconds)
 {
 	struct args titles = { 0 };
+	const char *first = batch->running.items[0].step->title, *last_word = strrchr(first, ' ');
+	const char *lead = str_copy(first, last_word ? (size_t)(last_word + 1 - first) : 0);
 
-	vec_each (job, &batch->running)
-		args_add(&titles, job.step->title);
-	diag_progress(str_format("[%zu/%zu] %s", batch->started - batch->running.len, batch->count,
-	                         args_join(&titles, ", ")));
+	vec_each (job, &batch->running) {
+		const char *rest = job_at ? str_after(job.step->title, lead) : NULL;
+
+		args_add(&titles, rest ? rest : job.step->title);
+	}
+	diag_progress(str_format("[%zu/%zu] %.0f s: %s", batch->started - batch->running.len,
+	                         batch->count, seconds, args_join(&titles, ", ")));
 }
 
 static void on_child(int number)
@@ -241,16 +247,39 @@ static void choose_limits(struct batch *batch)
 		batch->limit = server == JOBSERVER_OPEN ? batch->count : machine_cores();
 		source = server == JOBSERVER_OPEN ? "the jobserver's tokens" : source;
 	}
+	if (batch->plan->job_limit && batch->plan->job_limit < batch->limit) {
+		batch->limit = batch->plan->job_limit;
+		source = "the line";
+	}
 	explain("up to %zu jobs at once, within %s of memory, going by %s", batch->limit,
 	        str_size(batch->memory), source);
+}
+
+/* The largest takes longest, and should not be left to run alone at the end. Ties keep their order.
+ */
+static void sort_largest_first(struct batch *batch)
+{
+	struct step **steps = batch->steps =
+		arena_copy(batch->steps, batch->count * sizeof(void *));
+
+	for (size_t i = 1; i < batch->count; i++) {
+		struct step *step = steps[i];
+		size_t at = i;
+
+		for (; at && steps[at - 1]->memory < step->memory; at--)
+			steps[at] = steps[at - 1];
+		steps[at] = step;
+	}
 }
 
 static void run_batch(struct batch *batch)
 {
 	double began = machine_clock();
 
-	if (batch->count > 1)
+	if (batch->count > 1) {
 		choose_limits(batch);
+		sort_largest_first(batch);
+	}
 	for (;;) {
 		while (has_room(batch) && has_slot(batch)) {
 			struct step *step = batch->steps[batch->started++];
@@ -263,7 +292,7 @@ static void run_batch(struct batch *batch)
 		if (reap(batch, batch->steps[0]->parallel ? WNOHANG : 0))
 			continue;
 		if (machine_clock() - began > PROGRESS_AFTER)
-			show_progress(batch);
+			show_progress(batch, machine_clock() - began);
 		wait_for_news(batch);
 	}
 	diag_progress(NULL);

@@ -19,7 +19,7 @@ struct step {
 
 	/* Neighbours that are both parallel may run at once; any other step runs alone. */
 	bool parallel;
-	uint64_t memory; /* what a parallel step is expected to need */
+	uint64_t memory; /* what a parallel step is expected to need; the largest start first */
 
 	/* Holds back what the tool prints until it ends. Parallel steps always do. */
 	bool capture;
@@ -45,8 +45,9 @@ struct step {
 
 struct plan {
 	VEC(struct step *) steps;
-	size_t jobs; /* the most to run at once; 0 leaves it to the jobserver or the cores */
-	bool echo;   /* print each command as nvcc -v does */
+	size_t jobs;      /* the most to run at once; 0 leaves it to the jobserver or the cores */
+	size_t job_limit; /* a cap on whichever of those decides, or 0 */
+	bool echo;        /* print each command as nvcc -v does */
 
 	/* Set by the run. What that step printed is left for step_show, if it was captured. */
 	struct step *failed;
