@@ -41,7 +41,12 @@ struct listing {
 	uint64_t bytes;
 };
 
+struct answer {
+	const char *key, *text;
+};
+
 static struct counters this_run;
+static VEC(struct answer) new_answers;
 
 const char *cache_dir(void)
 {
@@ -146,8 +151,17 @@ int cache_ask(const struct command *command, const struct hash *context, const c
 	int status = proc_capture(command, output);
 
 	if (!status)
-		store(key, &(struct cache_entry){ { span_of_str(*output) } });
+		vec_push(&new_answers, (struct answer){ key, *output });
 	return status;
+}
+
+/* An answer alone is not worth a state folder in a build that has no device code. */
+static void store_answers(void)
+{
+	if (new_answers.len && path_is_dir(path_dir(path_absolute(cache_dir()))))
+		vec_each (answer, &new_answers)
+			store(answer.key, &(struct cache_entry){ { span_of_str(answer.text) } });
+	new_answers.len = 0;
 }
 
 /* Only what has an entry's name, since the folder is the user's choice. */
@@ -199,6 +213,7 @@ void cache_close(void)
 {
 	struct counters total = { 0 };
 
+	store_answers();
 	if (settings.dry_run || !(this_run.hits || this_run.misses || this_run.bytes))
 		return;
 

@@ -22,7 +22,8 @@ void cache_put(const char *key, const struct cache_entry *entry);
 
 /*
  * proc_capture for a question whose answer depends only on the tool's file, the command and the
- * `context`, which may be NULL. Only a success is kept.
+ * `context`, which may be NULL. Only a success is kept, and only if the run ends with a state
+ * folder.
  */
 int cache_ask(const struct command *command, const struct hash *context, const char **output);
 
