@@ -84,7 +84,7 @@ static bool read_value(struct reader *reader, struct document_entry *entry)
 
 static bool read_mapping(struct reader *reader, struct document *out)
 {
-	static const char problem[] = "expected a line such as `name: value`";
+	static const char problem[] = "expected `name: value`, with a plain space after the colon";
 
 	if (!expect(reader, YAML_MAPPING_START_EVENT, problem))
 		return false;

@@ -73,13 +73,6 @@ static const char *lowercase(const char *text)
 	return copy;
 }
 
-static bool refuse_word(const char *origin, const char *what, const char *word,
-                        const struct args *valid)
-{
-	return fail("%s: unknown %s '%s'; did you mean '%s'?", origin, what, word,
-	            str_nearest(lowercase(word), valid));
-}
-
 static bool parse_size(const char *text, uint64_t *out)
 {
 	static const char units[] = "kmgt";
@@ -109,7 +102,9 @@ static bool parse_choice(const struct setting *setting, const char *choices, con
 	for (*out = 0; *out < valid.len; ++*out)
 		if (str_equal(valid.items[*out], lowercase(value)))
 			return true;
-	return refuse_word(origin, str_format("%s value", setting->name), value, &valid);
+	return fail("%s: unknown %s value '%s'; did you mean '%s'? It can be %s", origin,
+	            setting->name, value, str_nearest(lowercase(value), &valid),
+	            setting->type == TYPE_SWITCH ? "on, off" : args_join(&valid, ", "));
 }
 
 /* Checks a value, and stores it in `field`. */
@@ -147,7 +142,27 @@ static bool parse(const struct setting *setting, const char *value, const char *
 	return false;
 }
 
-/* `base` is the folder that a relative path starts from. A weaker layer is still checked. */
+/* `base` is the folder that a relative path starts from. Reports a failure, and gives NULL. */
+static const char *resolve_path(const struct setting *setting, const char *value,
+                                const char *origin, const char *base)
+{
+	const char *problem = NULL;
+
+	if (str_after(value, "~/") && getenv("HOME"))
+		return path_join(getenv("HOME"), value + 2);
+	if (value[0] == '$' || value[0] == '~')
+		problem = "only ~/ is expanded";
+	if (setting->type == TYPE_PATH && str_among(lowercase(value), "on off true false yes no"))
+		problem = "it takes a path";
+	if (!problem)
+		return setting->type == TYPE_PATH || strchr(value, '/') ? path_join(base, value)
+		                                                        : value;
+	diag_error("%s: %s cannot be '%s', as %s; if that is its name, write ./%s", origin,
+	           setting->name, value, problem, value);
+	return NULL;
+}
+
+/* A weaker layer is still checked. */
 static bool apply(const struct setting *setting, const char *value, const char *origin,
                   const char *base)
 {
@@ -156,11 +171,9 @@ static bool apply(const struct setting *setting, const char *value, const char *
 
 	if (setting->field == &settings.state_dir && str_among(lowercase(value), "off false no"))
 		value = "off";
-	else if (setting->type <= TYPE_PATH && str_after(value, "~/") && getenv("HOME"))
-		value = path_join(getenv("HOME"), value + 2);
-	else if (setting->type == TYPE_PATH ? *value
-	                                    : setting->type == TYPE_PROGRAM && strchr(value, '/'))
-		value = path_join(base, value);
+	else if (setting->type <= TYPE_PATH && *value &&
+	         !(value = resolve_path(setting, value, origin, base)))
+		return false;
 
 	if (chosen[index].origin)
 		return parse(setting, value, origin, &unused);
@@ -178,7 +191,8 @@ static const struct setting *find(const char *name, const char *origin)
 			return setting;
 		args_add(&names, setting->name);
 	}
-	refuse_word(origin, "setting", name, &names);
+	diag_error("%s: unknown setting '%s'; did you mean '%s'?", origin, name,
+	           str_nearest(lowercase(name), &names));
 	return NULL;
 }
 
@@ -222,7 +236,7 @@ static bool load_file(const char *path)
 		uint64_t format;
 
 		if (str_equal(lowercase(entry.key), "format")) {
-			if (!str_to_number(value, &format) || format > FILE_FORMAT)
+			if (*value && (!str_to_number(value, &format) || format > FILE_FORMAT))
 				return fail(
 					"%s: format '%s' is not one that this rdcwrap reads (%d); "
 					"upgrade rdcwrap",
