@@ -26,7 +26,7 @@ static const struct subcommand {
 	  "show the device code in an object, archive, library or program" },
 	{ "cache", "[clear]", 0, 1, command_cache,
 	  "show the device-link cache's statistics, or empty it" },
-	{ "doctor", "[install|host|cuda|linkers]...", 0, SIZE_MAX, command_doctor,
+	{ "doctor", "[install|host|cuda|hip|linkers]...", 0, SIZE_MAX, command_doctor,
 	  "try a small link with each tool, and say how to mend what fails", "--cupti-view=DIR" },
 	{ "fingerprint", "[COMPILER]...", 0, SIZE_MAX, command_fingerprint,
 	  "print a hash of the tools and settings, for ccache's compiler check" },

@@ -22,10 +22,8 @@ static const struct topic {
 	const char *name;
 	void (*examine)(struct doctor *doctor);
 } topics[] = {
-	{ "install", doctor_install },
-	{ "host", doctor_host },
-	{ "cuda", doctor_cuda },
-	{ "linkers", doctor_linkers },
+	{ "install", doctor_install }, { "host", doctor_host },       { "cuda", doctor_cuda },
+	{ "hip", doctor_hip },         { "linkers", doctor_linkers },
 };
 
 static void print_json(const struct doctor *doctor, const struct finding *finding)

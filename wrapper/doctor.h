@@ -22,6 +22,7 @@ struct doctor {
 	const char *topic;
 	struct json *json; /* NULL for text */
 	size_t counts[VERDICT_ERROR + 1];
+	bool lacks_cuda;
 
 	/* The flags and objects of a GPU program that linked, for the linkers to try too. */
 	struct args sample;
@@ -33,6 +34,7 @@ void doctor_report(struct doctor *doctor, struct finding finding);
 void doctor_install(struct doctor *doctor);
 void doctor_host(struct doctor *doctor);
 void doctor_cuda(struct doctor *doctor);
+void doctor_hip(struct doctor *doctor);
 void doctor_linkers(struct doctor *doctor);
 
 /*

@@ -93,6 +93,12 @@ static void examine_archs(struct doctor *doctor, const char *nvcc)
 	}
 }
 
+static bool is_view(const char *dir, const char *cupti)
+{
+	return dir &&
+	       path_same_file(path_join(dir, "include/cupti.h"), path_join(cupti, "cupti.h"));
+}
+
 static void examine_pieces(struct doctor *doctor, const char *nvcc)
 {
 	const char *root = layout_root(nvcc), *cupti = layout_cupti_headers(root);
@@ -101,7 +107,8 @@ static void examine_pieces(struct doctor *doctor, const char *nvcc)
 		doctor_report(doctor, (struct finding){ "libnvvm", root, NULL, VERDICT_NOTE,
 		                                        "is missing, and -dlto needs it",
 		                                        "install the toolkit's nvvm package" });
-	if (cupti)
+	if (cupti && !is_view(path_dir(path_dir(nvcc)), cupti) &&
+	    !is_view(getenv("LOCAL_CUDA_PATH"), cupti))
 		doctor_report(doctor,
 		              (struct finding){
 				      "CUPTI", cupti, NULL, VERDICT_WARNING,
@@ -205,6 +212,7 @@ void doctor_cuda(struct doctor *doctor)
 	struct args others = settings.nvcc ? (struct args){ 0 } : installed_compilers();
 	struct args roots = { 0 };
 
+	doctor->lacks_cuda = !chosen;
 	if (chosen) {
 		args_add(&roots, layout_root(chosen));
 		examine_toolkit(doctor, chosen, true);

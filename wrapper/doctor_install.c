@@ -89,6 +89,28 @@ static void examine_settings(struct doctor *doctor)
 		                                        "turn it off" });
 }
 
+static void examine_spelling(struct doctor *doctor)
+{
+	struct args names = str_split("rdcwrap.yml .rdcwrap.yaml .rdcwrap.yml", " ");
+	struct finding finding = { "settings",
+		                   NULL,
+		                   NULL,
+		                   VERDICT_WARNING,
+		                   "is never read",
+		                   "rename it to rdcwrap.yaml" };
+
+	for (const char *dir = path_cwd(), *below = ""; !str_equal(dir, below);
+	     dir = path_dir(dir)) {
+		vec_each (name, &names) {
+			finding.path = path_join(dir, name);
+			if (path_is_file(finding.path) &&
+			    !(settings.config && path_same_file(finding.path, settings.config)))
+				doctor_report(doctor, finding);
+		}
+		below = dir;
+	}
+}
+
 /* A link that cannot write its state says nothing, and is only slower. */
 static void examine_folder(struct doctor *doctor, const char *setting, const char *dir)
 {
@@ -130,6 +152,7 @@ void doctor_install(struct doctor *doctor)
 	examine_names(doctor);
 	examine_data(doctor);
 	examine_settings(doctor);
+	examine_spelling(doctor);
 	examine_folder(doctor, "state-dir", settings.state_dir ? state_dir() : NULL);
 	examine_folder(doctor, "cache-dir", settings.cache_dir ? cache_dir() : NULL);
 	examine_ccache(doctor);

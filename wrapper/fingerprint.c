@@ -12,6 +12,8 @@
 #include "base/path.h"
 #include "cuda/cuda.h"
 #include "cuda/layout.h"
+#include "hip/compiler.h"
+#include "hip/hip.h"
 #include "state/settings.h"
 #include "state/tools.h"
 
@@ -51,12 +53,29 @@ static void add_under(struct args *parts, const char *root, const char *names)
 		add_file(parts, path_join(root, name));
 }
 
+/* hipcc and amdclang++ only run a clang, from ROCm's folders or else the distribution's. */
+static void add_clangs(struct args *parts, const char *driver)
+{
+	struct args roots = compiler_rocm_roots(NULL, driver), packages = path_list("/usr/lib");
+	const char *named = getenv("HIP_CLANG_PATH");
+
+	if (named)
+		add_under(parts, named, "clang");
+	vec_each (root, &roots)
+		add_under(parts, root, "bin/clang llvm/bin/clang lib/llvm/bin/clang");
+	vec_each (name, &packages)
+		if (str_after(name, "llvm"))
+			add_under(parts, path_join("/usr/lib", name), "bin/clang");
+}
+
 /* A compiler, and the programs that it runs as far as they can differ from it. */
 static void add_program(struct args *parts, const char *path)
 {
 	add_file(parts, path);
 	if (strstr(path_base(path), "nvcc"))
 		add_under(parts, layout_root(path), TOOLKIT_PROGRAMS);
+	if (compiler_is_hipcc(path) || strstr(path_base(path), "amdclang"))
+		add_clangs(parts, path);
 }
 
 /* It may be a launcher's link, as in /usr/lib/ccache, so those that it hides count too. */
@@ -127,6 +146,7 @@ static bool gather(const struct request *request, struct args *parts)
 	add_self(parts, path_self());
 	add_environment(parts);
 	add_compiler(parts, cuda_find_nvcc(&(struct invocation){ 0 }));
+	add_compiler(parts, hip_find_compiler());
 	add_compiler(parts, tool_find_host_cc());
 	add_compiler(parts, tool_find_host_cxx());
 	add_compiler(parts, tool_find("gcc")); /* nvcc's own choice */

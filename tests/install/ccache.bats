@@ -77,6 +77,18 @@ differs() {
 	assert_linked libbase.so sm_90 base
 }
 
+@test "HIP compiles hit in front and behind" {
+	local flags=(--offload-arch=gfx90a -nogpuinc -nogpulib -fgpu-rdc -c a.hip)
+	export CCACHE_COMPILERCHECK='rdcwrap fingerprint %compiler%' RDCWRAP_HIP_COMPILER=clang++-19
+	echo '__attribute__((device)) int one() { return 1; }' >a.hip
+	for words in "ccache rdcwrap-clang++" "rdcwrap ccache clang++-19"; do
+		ccache -Cz
+		$words -x hip "${flags[@]}" && rm a.o && $words -x hip "${flags[@]}"
+		assert_equal "$(cache_counts)" "1 1"
+		assert_contains "$(rdcwrap inspect a.o)" "hip module" gfx90a
+	done
+}
+
 @test "a host compile hits with ccache on both sides" {
 	main_calling
 	ccache rdcwrap ccache gcc -c main.c
@@ -108,7 +120,7 @@ differs() {
 	before=$(rdcwrap fingerprint)
 	cp "$TEST_BIN/rdcwrap" . && echo >>rdcwrap
 	differs ./rdcwrap fingerprint
-	for tool in nvcc gcc g++ mpicxx; do
+	for tool in nvcc gcc g++ hipcc mpicxx; do
 		stub_tool $tool "touch ran"
 		before=$(rdcwrap fingerprint ${tool/#[^m]*/rdcwrap})
 		touch -d yesterday "$STUBS/$tool"

@@ -56,8 +56,37 @@ toolkit_copy() {
 	assert_output "cannot link sm_13" "1 error"
 }
 
+@test "hipcc and each clang link HIP code, which then serves the linkers" {
+	run -0 rdcwrap doctor --json hip linkers
+	assert_contains "$(statuses)" hipcc=ok clang++-19=ok clang++-22=ok "bfd=ok gold=ok lld=ok mold=ok"
+	assert_equal "$(check bfd summary)" "links a GPU program"
+}
+
+@test "a named clang that cannot find ROCm is a warning, and a hipcc that cannot is an error" {
+	mkdir empty
+	stub_tool clang++-19 'exec "$REAL" --rocm-path=empty "$@"'
+	run -0 rdcwrap doctor hip --rdcwrap-hip-compiler=clang++-19
+	assert_output "needs flags" "remedy: install rocm-device-libs"
+	stub_tool hipcc 'exec clang++-19 "$@"'
+	run -1 rdcwrap doctor hip --rdcwrap-hip-compiler=hipcc
+	assert_output "error    hipcc" "remedy: install rocm-device-libs"
+}
+
+@test "no HIP compiler is only a note, unless there is no CUDA compiler either" {
+	PATH=$STUBS run -0 "$TEST_BIN/rdcwrap" doctor hip
+	assert_output "note     hip-compiler"
+	PATH=$STUBS run -1 "$TEST_BIN/rdcwrap" doctor cuda hip --rdcwrap-nvcc=absent
+	assert_output "no GPU code can be built"
+}
+
+@test "a settings file under a name that is never read is a warning" {
+	touch rdcwrap.yml && mkdir below && cd below
+	run -0 rdcwrap doctor install
+	assert_output "/work/rdcwrap.yml): is never read" "1 warning"
+}
+
 @test "a tool that a setting names and that is not there is an error" {
-	for words in "cuda --rdcwrap-nvcc" "host --rdcwrap-host-cc" \
+	for words in "cuda --rdcwrap-nvcc" "hip --rdcwrap-hip-compiler" "host --rdcwrap-host-cc" \
 		"linkers --rdcwrap-host-cxx"; do
 		# shellcheck disable=SC2086 # several words
 		run -1 rdcwrap doctor $words=absent-tool
@@ -136,8 +165,8 @@ runfile_toolkit() {
 	new/view/bin/nvcc main.cpp -lcupti -o app
 	LD_LIBRARY_PATH=new/view/lib run -7 ./app
 	ls new/view/{include/{cuda_runtime.h,cupti.h},lib{,64}/lib{cupti.so,cudart_static.a},nvvm/bin/cicc}
-	run -0 rdcwrap doctor cuda --rdcwrap-nvcc=new/view/targets/../bin/nvcc
-	assert_output "ok       nvcc"
+	run -0 rdcwrap doctor cuda --rdcwrap-nvcc=new/view/bin/nvcc
+	assert_output "ok       nvcc" "0 warnings"
 }
 
 @test "the view replaces nothing, and a refusal leaves nothing" {

@@ -67,6 +67,22 @@ links_diamond() {
 	refute_output "is missing"
 }
 
+@test "CMake's files in a moved installation lead to the executable beside them" {
+	in_sources install PREFIX="$PWD/first"
+	mv first moved && mkdir project && cd project && main_calling base && module base
+	cat >CMakeLists.txt <<-END
+		cmake_minimum_required(VERSION 3.24)
+		project(app C)
+		find_package(rdcwrap 0.1 REQUIRED)
+		add_executable(app main.c base.o)
+	END
+	cmake -B build -G Ninja --toolchain "$OLDPWD/moved/share/rdcwrap/rdcwrap.cmake" \
+		-DCMAKE_PREFIX_PATH="$OLDPWD/moved"
+	run -0 cmake --build build -v
+	assert_output "$OLDPWD/moved/bin/rdcwrap"
+	assert_linked build/app sm_90 base
+}
+
 @test "DESTDIR stages everything, with hard links, and readable under any umask" {
 	(umask 077 && in_sources install DESTDIR="$PWD/it's a stage" PREFIX=/opt/rdcwrap)
 	cd "it's a stage"
@@ -76,7 +92,8 @@ links_diamond() {
 		[[ bin/rdcwrap-$name -ef bin/rdcwrap && ! -L bin/rdcwrap-$name ]]
 	done
 	ls share/man/{man1/rdcwrap{,-c++}.1,man5/rdcwrap.yaml.5} share/bash-completion/completions/rdcwrap \
-		share/rdcwrap/{rdcwrap.yaml,profiles/packager.yaml} share/doc/rdcwrap/{LICENSE,docs/install.md}
+		share/rdcwrap/{rdcwrap.yaml,profiles/packager.yaml,bazel/MODULE.bazel} \
+		share/doc/rdcwrap/{LICENSE,docs/install.md}
 	assert_equal "$(find . ! -perm -o=r -o -xtype l -o -type d ! -perm -o=x)" ""
 }
 

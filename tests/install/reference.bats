@@ -95,7 +95,7 @@ completions() {
 	assert_equal "$(completions 'rdcwrap do')" doctor
 	assert_equal "$(completions 'rdcwrap help fi')" fingerprint
 	assert_equal "$(completions 'rdcwrap cache ')" clear
-	assert_equal "$(completions 'rdcwrap doctor h')" host
+	assert_equal "$(completions 'rdcwrap doctor h')" "host hip"
 	assert_equal "$(completions 'rdcwrap doctor --')" "--json --cupti-view="
 }
 
