@@ -78,8 +78,8 @@ links_diamond() {
 	END
 	cmake -B build -G Ninja --toolchain "$OLDPWD/moved/share/rdcwrap/rdcwrap.cmake" \
 		-DCMAKE_PREFIX_PATH="$OLDPWD/moved"
-	run -0 cmake --build build -v
-	assert_output "$OLDPWD/moved/bin/rdcwrap"
+	cmake --build build
+	grep -rqF "$OLDPWD/moved/bin/rdcwrap" build
 	assert_linked build/app sm_90 base
 }
 

@@ -35,18 +35,24 @@ completions() {
 	done
 }
 
-@test "rdcwrap(1) has every variable that rdcwrap reads by name" {
-	for name in $(grep -rhoE 'getenv\("[A-Z_]+"\)' "$ROOT"/{lib,wrapper} | cut -d'"' -f2 | sort -u); do
-		grep -qE "Ev (.* )?$name( |$)" "$ROOT/man/rdcwrap.1" || missing+=" $name"
+# assert_documented MACRO PATTERN FOLDER...: rdcwrap(1) marks with MACRO each string literal that
+# PATTERN finds in the sources there.
+assert_documented() {
+	local name names missing=()
+	mapfile -t names < <(cd "$ROOT" && grep -rhoE "$2" "${@:3}" | cut -d'"' -f2 | sort -u)
+	((${#names[@]} > 5))
+	for name in "${names[@]}"; do
+		grep -qE "$1 (.* )?$name( |$)" "$ROOT/man/rdcwrap.1" || missing+=("$name")
 	done
-	assert_equal "${missing-}" ""
+	((${#missing[@]} == 0)) || fail "man/rdcwrap.1 lacks ${missing[*]}"
+}
+
+@test "rdcwrap(1) has every variable that rdcwrap reads by name" {
+	assert_documented Ev 'getenv\("[A-Z_]+"' lib wrapper
 }
 
 @test "rdcwrap(1) has every field of the JSON reports" {
-	for name in $(cat "$ROOT"/wrapper/*.c | grep -oE 'json_[a-z]+\([^,]+, "[a-z_]+"' | cut -d'"' -f2 | sort -u); do
-		grep -qE "Li (.* )?$name( |$)" "$ROOT/man/rdcwrap.1" || missing+=" $name"
-	done
-	assert_equal "${missing-}" ""
+	assert_documented Li 'json_[a-z]+\([^,]+, "[a-z_]+"' wrapper
 }
 
 @test "rdcwrap.yaml(5) has every setting and value, and no other" {
