@@ -11,6 +11,7 @@
 
 #include <stdlib.h>
 
+#define OLD_DRIVER "--no-offload-new-driver" /* the one that shows lld's command */
 #define FOR_LLD "-Xoffload-linker -Xoffload-linker-amdgcn-amd-amdhsa"
 #define FOR_DEVICE_LINK                                                                           \
 	FOR_LLD " -O --optimize -mllvm -Xarch_device -foffload-lto -fno-offload-lto "             \
@@ -41,14 +42,17 @@ static void add_line_options(const struct invocation *invocation, const char *co
 }
 
 /* The input is a source, so that no file is needed; hipcc would add compile flags on seeing -x. */
-static int ask_compiler(const struct device_link *device, const char *compiler, const char **said)
+static int ask_compiler(const struct device_link *device, const char *compiler,
+                        bool has_two_drivers, const char **said)
 {
 	struct args variables = str_split(ENVIRONMENT, " ");
 	struct command command = { 0 };
 	struct hash context = { 0 };
 
-	args_add(&command.argv, compiler, "-###", "-w", "--no-offload-new-driver", "-fgpu-rdc",
-	         "--hip-link", "-nogpuinc", "-nogpulib");
+	args_add(&command.argv, compiler, "-###", "-w", "-fgpu-rdc", "--hip-link", "-nogpuinc",
+	         "-nogpulib");
+	if (has_two_drivers)
+		args_add(&command.argv, OLD_DRIVER);
 	vec_each (arch, &device->archs)
 		args_add(&command.argv, str_format("--offload-arch=%s", arch));
 	add_line_options(device->link->invocation, compiler, &command.argv);
@@ -125,6 +129,8 @@ static const char *read_recipe(const struct commands *commands, const struct arg
 	vec_each (word, bundler) {
 		if (str_after(word, "-targets="))
 			ids = str_split(str_after(word, "-targets="), ",");
+		if (str_after(word, "-inputs="))
+			files = str_split(str_after(word, "-inputs="), ",");
 		if (str_after(word, "-input="))
 			args_add(&files, str_after(word, "-input="));
 		else if (!str_after(word, "-output=") &&
@@ -184,7 +190,12 @@ static const char *try_compiler(const struct device_link *device, const char *na
 	*out = (struct recipe){ .compiler = tool_find(name) };
 	if (!out->compiler)
 		return "it is not a program";
-	if (ask_compiler(device, out->compiler, &said) || strstr(said, "error: "))
+
+	int status = ask_compiler(device, out->compiler, true, &said);
+
+	if (strstr(first_error(said), OLD_DRIVER))
+		status = ask_compiler(device, out->compiler, false, &said);
+	if (status || strstr(said, "error: "))
 		return first_error(said);
 
 	struct commands commands = commands_in(said);
@@ -260,14 +271,15 @@ bool recipe_find(const struct device_link *device, struct recipe *out)
 		}
 	}
 	if (!out->compiler && newer.compiler) {
-		explain("the HIP compiler is %s, as none matches %s", newer.compiler,
-		        code->producer);
+		explain("the HIP compiler is %s, as none matches LLVM %u", newer.compiler,
+		        code->llvm);
 		*out = newer;
 	}
 	out->touches_files = touches_files(&device->link->invocation->line);
 	return out->compiler ||
-	       fail("%s: no compiler can link its device code, which %s wrote; install that clang "
+	       fail("%s: no compiler can link its device code, which LLVM %u wrote; install that "
+	            "clang "
 	            "and "
 	            "its lld, or name one with " SETTINGS_FLAG "hip-compiler=PATH%s",
-	            newest->object->name, code->producer, args_join(&refusals, ""));
+	            newest->object->name, code->llvm, args_join(&refusals, ""));
 }

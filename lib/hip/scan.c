@@ -38,7 +38,7 @@ static const char *add_bitcode(struct object *object, struct modules *modules,
 			module = known;
 	}
 	if (!module) {
-		struct hip_module detail = { bitcode.producer, bitcode.llvm };
+		struct hip_module detail = { bitcode.llvm };
 
 		module = NEW(struct module);
 		*module = (struct module){ &hip_backend, object, .bytes = image->code,

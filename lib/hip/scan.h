@@ -5,7 +5,6 @@
 
 /* A module's `detail`. */
 struct hip_module {
-	const char *producer;
 	unsigned llvm; /* the oldest version that can read its bitcode */
 };
 

@@ -13,11 +13,11 @@ watched_link() {
 @test "the image is the one that the old driver links, byte for byte" {
 	case_() {
 		diamond
-		native -O3 "${ARCHS[@]}" "${OBJECTS[@]}" -o native 2>/dev/null
+		native -O3 "${ARCHS[@]}" "${OBJECTS[@]}" -lamdhip64 -o native
 		rdcwrap "${HIPCXX[@]}" -O3 -L"$CHECKER" "${OBJECTS[@]}" -o app
 		assert_equal "$(image_of app)" "$(image_of native)"
 	}
-	with_toolchains case_ hipcc 19-old 22-old
+	with_toolchains case_ 14 hipcc 19-old 22-old
 }
 
 @test "the code objects are those that the new driver links" {
@@ -111,7 +111,7 @@ watched_link() {
 @test "bitcode too new for the chosen compiler is refused by name" {
 	diamond
 	RDCWRAP_HIP_COMPILER=clang++-19 run -1 rdcwrap g++ "${OBJECTS[@]}" -o app
-	assert_output "top.o: no compiler can link its device code, which LLVM22" \
+	assert_output "top.o: no compiler can link its device code, which LLVM 22" \
 		"clang++-19, from the hip-compiler setting: its lld is LLVM 19, too old"
 }
 

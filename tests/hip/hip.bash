@@ -26,6 +26,7 @@ hip_setup() {
 # use_toolchain NAME: sets HIPCXX to the compiler and the flags that it needs to link.
 use_toolchain() {
 	case $1 in
+	14) HIPCXX=(clang++-14) ;;
 	hipcc) HIPCXX=(hipcc -B/usr/lib/llvm-15/bin) ;;
 	*-old) HIPCXX=("clang++-${1%-*}" --no-offload-new-driver) ;;
 	*-new) HIPCXX=("clang++-${1%-*}" --offload-new-driver) ;;

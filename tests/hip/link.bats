@@ -291,3 +291,11 @@ load hip
 	LD_LIBRARY_PATH=$CHECKER assert_linked app sm_90 outer inner
 	LD_LIBRARY_PATH=$CHECKER assert_linked sealed sm_90 outer
 }
+
+@test "a managed variable that the new driver cannot register is warned about" {
+	use_toolchain 19-new
+	compile kinds -DSTORAGE=static
+	main_calling run_kinds
+	run -0 rdcwrap g++ main.o kinds.o -o app
+	assert_output "kinds.o: the managed variable shared_count will not work"
+}

@@ -1,7 +1,11 @@
 // The other kinds of thing that get registered.
 #include "diamond.h"
 
-__managed__ int shared_count = 11;
+#ifndef STORAGE
+#define STORAGE
+#endif
+
+STORAGE __managed__ int shared_count = 11;
 
 template <class T> __global__ void fill(T *out)
 {
