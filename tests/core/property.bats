@@ -44,9 +44,9 @@ add_input() {
 		line+=("${members[@]}") roots+=("${names[@]}")
 		return
 	fi
-	# An earlier device link, when it is not sealed: it covers a module from another input.
 	objects_of "${names[@]}"
-	if chance 50 && ((${#objects[@]} > ${#names[@]})); then
+	if chance 50; then
+		((${#objects[@]} > ${#names[@]})) || sealed=$((sealed + 1))
 		native_dlink "dlink$n.o" "${objects[@]}" && members+=("dlink$n.o")
 		covered+=("${objects[@]%.o}")
 	fi
@@ -80,7 +80,8 @@ required() {
 }
 
 check_seed() {
-	local bins=() line=() roots=() together=() covered=() name n choice members output_file=app linked
+	local bins=() line=() roots=() together=() covered=() name n choice members output_file=app
+	local sealed=0 linked report
 	RANDOM=$1
 	for name in "${POOL[@]}"; do bins[RANDOM % 4]+=" $name"; done
 	pick "${POOL[@]}" && roots=("$choice") && main_calling "$choice"
@@ -90,19 +91,26 @@ check_seed() {
 	done
 	pick auto auto needed all && members=$choice
 	pick bfd gold lld mold
-	line=(g++ -fuse-ld="$choice" --rdcwrap-members="$members" -L. main.o "${line[@]}")
+	line=(--rdcwrap-members="$members" -L. main.o "${line[@]}")
+	if chance 30; then
+		line=(-Xcompiler -fuse-ld="$choice" "${line[@]}")
+		[[ $members == needed ]] || members=all
+	else
+		line=(g++ -fuse-ld="$choice" "${line[@]}")
+	fi
 	if chance 30; then line+=(-shared) output_file=libout.so; fi
 	echo "seed $1: rdcwrap ${line[*]}; inputs: $(declare -p bins)"
 	rdcwrap "${line[@]}" -o $output_file
 
 	[[ $members != all ]] || roots=("${POOL[@]}")
-	mapfile -t linked < <(registrations $output_file | sed -n 's/^kernel \(.*\)_kernel .*/\1/p')
+	report=$(registrations $output_file) || fail "$report"
+	mapfile -t linked < <(sed -n 's/^kernel \(.*\)_kernel .*/\1/p' <<<"$report")
 	# What an earlier device link covered may stay; nothing else may come in.
 	for name in "${linked[@]}"; do
 		[[ " ${covered[*]} " != *" $name "* ]] || roots+=("$name")
 	done
-	mapfile -t linked < <(required)
-	assert_linked $output_file sm_90 "${linked[@]}"
+	assert_equal "$(printf '%s\n' "${linked[@]}" | sort)" "$(required)"
+	(($(grep -c '^image' <<<"$report") <= 1 + sealed)) || fail "too many images:" "$report"
 
 	nvcc -arch=sm_90 main.o "${linked[@]/%/.o}" -o reference
 	assert_equal "$(functions_of $output_file)" "$(functions_of reference)"
