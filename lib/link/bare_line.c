@@ -4,15 +4,6 @@
 #include "cmdline/response.h"
 #include "state/tools.h"
 
-#define LIST "-Wl,"
-#define NO_START_FILES "-nostartfiles"
-
-#define DRIVER_LIBRARIES                                                                      \
-	"-lc -lm -lpthread -lgcc -lgcc_s -lgcc_s_asneeded -lgcc_eh -latomic_asneeded -lgcov " \
-	"-lstdc++ -lc++ -lc++abi -lunwind -lgomp -lgfortran -lquadmath"
-#define OPENERS "--start-group --push-state -Bstatic"
-#define CLOSERS "--end-group --pop-state -Bdynamic"
-
 bool bare_is_linker(const char *program)
 {
 	const char *name = path_base(program);
@@ -33,79 +24,12 @@ bool bare_line_parse(const struct args *words, struct line *out)
 		if (names_output || str_equal(word, "-o") || str_after(word, "-fuse-ld="))
 			args_add(&wrapped, word);
 		else if (*word && !strchr(word, ','))
-			args_add(&wrapped, str_format(LIST "%s", word));
+			args_add(&wrapped, str_format("-Wl,%s", word));
 		else
 			args_add(&wrapped, str_format("--for-linker=%s", word));
 		names_output = !names_output && str_equal(word, "-o");
 	}
 	return line_parse(&wrapped, SYNTAX_GCC, out);
-}
-
-static bool is_runtime_object(const char *word, const char *stems)
-{
-	const char *name = path_base(word), *own = str_after(name, "clang_rt.");
-
-	if (own)
-		name = own;
-	return strchr(word, '/') && str_ends(name, ".o") &&
-	       str_among(str_copy(name, strcspn(name, "-.")), stems);
-}
-
-static bool is_start_file(const char *word)
-{
-	return is_runtime_object(word,
-	                         "crt1 Scrt1 gcrt1 rcrt1 grcrt1 crti crtbegin crtbeginS crtbeginT");
-}
-
-static bool is_driver_ending(const char *word)
-{
-	return str_among(word, DRIVER_LIBRARIES) || str_after(path_base(word), "libclang_rt.") ||
-	       is_runtime_object(word, "crtend crtendS crtn crtfastmath crtoffloadend");
-}
-
-static const char *unwrapped(const char *word)
-{
-	return str_after(word, LIST) ? word + strlen(LIST) : "";
-}
-
-/* The ending may take in some of the user's libraries, but never half of a pair of switches. */
-static size_t find_ending(const struct args *words)
-{
-	size_t start = words->len, depth = 0;
-
-	for (size_t at = words->len; at--;) {
-		const char *word = unwrapped(words->items[at]);
-
-		if (str_among(word, CLOSERS))
-			depth++;
-		else if (str_among(word, OPENERS) && depth)
-			depth--;
-		else if (str_among(word, "--as-needed --no-as-needed"))
-			continue;
-		else if (!is_driver_ending(word))
-			break;
-		if (!depth)
-			start = at;
-	}
-	return start;
-}
-
-struct args bare_unframe(const struct args *words, struct bare_frame *frame)
-{
-	size_t ending = find_ending(words);
-	struct args rest = { 0 };
-
-	for (size_t at = 0; at < words->len; at++) {
-		const char *word = words->items[at];
-
-		if (at >= ending)
-			args_add(&frame->last, word);
-		else
-			args_add(is_start_file(unwrapped(word)) ? &frame->first : &rest, word);
-	}
-	if (!frame->first.len)
-		args_add(&rest, NO_START_FILES);
-	return rest;
 }
 
 /* A linker of another kind is looked for beside this one first, with its target's prefix. */
@@ -139,7 +63,7 @@ struct command bare_command(const char *linker, const struct args *words)
 			args_add(&command.argv, arg.value);
 		} else if (arg_is(&arg, "-fuse-ld") && !chooses_itself) {
 			command.argv.items[0] = other_linker(linker, arg.value);
-		} else if (!arg_is(&arg, NO_START_FILES)) {
+		} else if (!arg_is(&arg, "-nostartfiles")) {
 			arg_emit(&arg, &command.argv);
 		}
 	}

@@ -13,14 +13,5 @@ bool bare_is_linker(const char *program);
 /* Parses a linker's words as the driver's line that would give them. Reports a failure. */
 bool bare_line_parse(const struct args *words, struct line *out);
 
-/* What the driver put around the user's inputs. Our additions have to go between these too. */
-struct bare_frame {
-	struct args first; /* the start files */
-	struct args last;  /* the driver's libraries and the end files */
-};
-
-/* Takes the frame off the words of such a line, and gives the rest. */
-struct args bare_unframe(const struct args *words, struct bare_frame *frame);
-
 /* The linker's command for words in the driver's syntax. The last -fuse-ld chooses the program. */
 struct command bare_command(const char *linker, const struct args *words);

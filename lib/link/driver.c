@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/words.h"
+#include "link/bare_line.h"
 #include "link/script.h"
 
 /* Asks the driver, with those of the line's options that choose its linker and libraries. */

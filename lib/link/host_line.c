@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "cmdline/response.h"
+#include "link/bare_line.h"
 
 static struct args words_for_linker(const struct item *item, const struct map *compiled)
 {
@@ -53,7 +54,7 @@ bool host_line_parse(struct host_line *out, const char *driver, const struct arg
 {
 	*out = (struct host_line){ .driver = driver };
 
-	struct args own = bare_is_linker(driver) ? bare_unframe(words, &out->frame) : *words;
+	struct args own = frame_take(words, bare_is_linker(driver), &out->frame);
 
 	return line_parse(&own, SYNTAX_GCC, &out->line) && add_args(out, &out->line, compiled);
 }
@@ -143,8 +144,7 @@ bool host_line_links_cxx(const struct host_line *host)
 	const char *name = path_base(host->driver);
 
 	if (bare_is_linker(host->driver))
-		return args_has(&host->frame.last, "-Wl,-lstdc++") ||
-		       args_has(&host->frame.last, "-Wl,-lc++");
+		return frame_has_cxx_runtime(&host->frame);
 	return strstr(name, "++") || strstr(name, "cxx") || strstr(name, "CC") ||
 	       strstr(name, "icpx") || strstr(name, "hipcc");
 }

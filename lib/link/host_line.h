@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "base/proc.h"
 #include "cmdline/line.h"
-#include "link/bare_line.h"
+#include "link/frame.h"
 
 struct host_arg {
 	struct item item;
@@ -22,8 +22,8 @@ struct linker_word {
 };
 
 struct host_line {
-	const char *driver;      /* or the linker itself, as link/bare_line.h describes */
-	struct bare_frame frame; /* empty for a driver, which adds its own */
+	const char *driver; /* or the linker itself, as link/bare_line.h describes */
+	struct frame frame; /* if it is on the line; `line` and `args` are without it */
 	struct line line;
 	VEC(struct host_arg *) args;
 	VEC(struct linker_word) words;
