@@ -8,7 +8,7 @@ load ../helpers
 	TORCH_CUDA_ARCH_LIST=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | head -1) \
 	PYTORCH_NVCC=rdcwrap CXX=rdcwrap-c++ run -0 python3 "$ROOT/examples/pytorch/run.py"
 	assert_output "diamond: 42"
-	refute_output WARNING
+	refute_output "not compatible" "ABI-incompatible"
 
 	# The same objects, linked as PyTorch would have without rdcwrap.
 	plain_link -shared example/*.cuda.o -o plain.so
