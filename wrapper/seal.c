@@ -20,6 +20,8 @@ static bool choose_inputs(struct link *link)
 	if (link->inputs.missing_files.len)
 		return fail("%s: no such file; build it first, or take it off the line",
 		            link->inputs.missing_files.items[0]);
+	if (!line_has_role(&link->invocation->line, ROLE_INPUT) && !link->inputs.objects.len)
+		return fail("%s: there is nothing to put in it; name some objects", link->output);
 	vec_each (input, &link->inputs.list) {
 		if (path_same_file(input->path, link->output))
 			return fail("%s: the output is also an input; give it another name",

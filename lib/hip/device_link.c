@@ -251,7 +251,7 @@ static bool limit_jobs(const struct line *line, struct plan *plan)
 	if (!str_to_number(option->value, &jobs))
 		return fail("%s: the value is not a number of jobs", option->words[0]);
 	explain("%s caps the device link's jobs", option->words[0]);
-	plan->jobs = jobs ? jobs : 1;
+	plan->job_limit = jobs ? jobs : 1;
 	return true;
 }
 

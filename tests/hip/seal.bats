@@ -157,3 +157,8 @@ load hip
 	check ./app
 	assert_output "launch left_kernel" "launch right_kernel"
 }
+
+@test "there must be an input" {
+	run -1 rdcwrap --emit-static-lib -o libnothing.a
+	assert_output "libnothing.a: there is nothing to put in it"
+}
