@@ -4,6 +4,8 @@
 #include "base/diag.h"
 #include "base/json.h"
 #include "link/backend.h"
+#include "mend/size.h"
+#include "split/survey.h"
 
 #include <stdio.h>
 
@@ -24,10 +26,11 @@ static void count(struct totals *totals, const struct codes *codes)
 	}
 }
 
-static struct totals totals_of(const struct file *file)
+static struct totals totals_of(const struct file *file, const struct survey *survey)
 {
 	struct totals totals = { 0 };
 
+	count(&totals, &survey->codes);
 	vec_each (object, &file->objects) {
 		vec_each (module, &object->modules)
 			count(&totals, &module->codes);
@@ -52,6 +55,23 @@ static const char *maker_of(const struct earlier_link *earlier)
 	return clang ? "clang" : maker_names[earlier->maker];
 }
 
+static const char *kind_of(const struct image *piece, const struct code *code)
+{
+	bool llvm = code->kind == CODE_LTO && str_equal(piece->backend->name, "hip");
+
+	return llvm ? "bitcode" : kind_names[code->kind];
+}
+
+static const char *file_kind(const struct file *file, const struct survey *survey)
+{
+	return survey->is_part ? "part" : file_kind_name(file);
+}
+
+static const char *state_of(const struct surveyed_part *part)
+{
+	return part->fault ? "refused" : part->installed ? "installed" : "absent";
+}
+
 /* Opens a JSON object with the fields that every piece of device code has. */
 static void begin_piece(struct json *json, const struct object *object, const struct image *piece)
 {
@@ -63,16 +83,24 @@ static void begin_piece(struct json *json, const struct object *object, const st
 	vec_each (code, &piece->codes) {
 		json_object(json, NULL);
 		json_string(json, "arch", code->arch);
-		json_string(json, "kind", kind_names[code->kind]);
+		json_string(json, "kind", kind_of(piece, code));
 		json_number(json, "bytes", (int64_t)code->bytes.size);
 		json_close(json);
 	}
 	json_close(json);
 }
 
+/* A HIP module has no container of its own, only a file for each arch. */
 static struct image piece_of_module(const struct module *module)
 {
-	return (struct image){ module->backend, module->bytes, module->codes };
+	struct image piece = { module->backend, module->bytes, module->codes };
+	uint64_t sum = 0;
+
+	vec_each (code, &module->codes)
+		sum += code->bytes.size;
+	if (sum > piece.bytes.size)
+		piece.bytes = span_of(NULL, sum);
+	return piece;
 }
 
 static struct image piece_of_link(const struct earlier_link *earlier)
@@ -80,13 +108,35 @@ static struct image piece_of_link(const struct earlier_link *earlier)
 	return (struct image){ earlier->backend, earlier->image.bytes, earlier->image.codes };
 }
 
-static void print_json(const struct file *file, const struct totals *totals)
+static void add_split(struct json *json, const struct survey *survey)
+{
+	json_object(json, "split");
+	json_string(json, "into", survey->folder ? "parts" : "groups");
+	json_string(json, "build", survey->build);
+	json_number(json, "fat_binaries", (int64_t)survey->fat_count);
+	json_string(json, "folder", survey->folder);
+	json_array(json, "parts");
+	vec_each (part, &survey->parts) {
+		json_object(json, NULL);
+		json_string(json, "name", part->name);
+		json_strings(json, "archs", &part->archs);
+		json_number(json, "bytes", (int64_t)part->bytes);
+		json_string(json, "state", state_of(part));
+		json_string(json, "fault", part->fault);
+		json_close(json);
+	}
+	json_close(json);
+	json_close(json);
+}
+
+static void print_json(const struct file *file, const struct survey *survey,
+                       const struct totals *totals)
 {
 	struct json json = { 0 };
 
 	json_object(&json, NULL);
 	json_string(&json, "file", file->path);
-	json_string(&json, "kind", file_kind_name(file));
+	json_string(&json, "kind", file_kind(file, survey));
 	json_array(&json, "modules");
 	vec_each (object, &file->objects) {
 		vec_each (module, &object->modules) {
@@ -122,6 +172,10 @@ static void print_json(const struct file *file, const struct totals *totals)
 	vec_each (arch, &totals->archs)
 		json_number(&json, arch, (int64_t)bytes_of(totals, arch));
 	json_close(&json);
+	if (!survey->is_part)
+		json_number(&json, "headroom", size_headroom(file));
+	if (survey->build)
+		add_split(&json, survey);
 	json_close(&json);
 }
 
@@ -132,16 +186,34 @@ static void print_piece(const char *what, const struct object *object, struct im
 	vec_each (code, &piece.codes)
 		args_add(&codes, code->kind == CODE_MACHINE ? code->arch
 		                                            : str_format("%s (%s)", code->arch,
-		                                                         kind_names[code->kind]));
+		                                                         kind_of(&piece, code)));
 	printf("  %s %s%s%s, %s: %s\n", piece.backend->name, what, object->member ? " in " : "",
 	       object->member ? object->member : "", str_size(piece.bytes.size),
 	       codes.len ? args_join(&codes, " ") : "no code");
 }
 
-static void print_text(const struct file *file, const struct totals *totals)
+static void print_split(const struct survey *survey)
 {
-	printf("%s: %s%s\n", file->path, file_kind_name(file),
-	       file->has_device_code ? "" : ", no device code");
+	printf("  %zu fat binaries of build %s%s\n", survey->fat_count, survey->build,
+	       survey->is_part  ? ""
+	       : survey->folder ? str_format(" are split into %s:", survey->folder)
+	                        : " are split into groups inside the file");
+	vec_each (part, &survey->parts)
+		printf("    %s, %s, %s: %s\n", part->name, str_size(part->bytes), state_of(part),
+		       args_join(&part->archs, " "));
+}
+
+static void print_headroom(int64_t bytes)
+{
+	printf("  %-16s%12s %s the 2 GiB that code can reach\n", "headroom",
+	       str_size((uint64_t)(bytes < 0 ? -bytes : bytes)), bytes < 0 ? "beyond" : "left of");
+}
+
+static void print_text(const struct file *file, const struct survey *survey,
+                       const struct totals *totals)
+{
+	printf("%s: %s%s\n", file->path, file_kind(file, survey),
+	       file->has_device_code || survey->build ? "" : ", no device code");
 	vec_each (object, &file->objects) {
 		vec_each (module, &object->modules)
 			print_piece(str_format("module %s", module->id), object,
@@ -153,28 +225,38 @@ static void print_text(const struct file *file, const struct totals *totals)
 			                       earlier->ids.len),
 			            object, piece_of_link(earlier));
 	}
+	if (survey->build)
+		print_split(survey);
 	vec_each (arch, &totals->archs)
 		printf("  %-16s%12s\n", arch, str_size(bytes_of(totals, arch)));
+	if (totals->archs.len && !survey->is_part)
+		print_headroom(size_headroom(file));
 }
 
 static bool inspect(const char *path, bool as_json)
 {
 	const struct file *file = file_load(path);
+	struct survey survey;
+	bool ok = true;
 
-	if (!file)
+	if (!file || !survey_file(file, &survey))
 		return false;
 	vec_each (object, &file->objects)
 		if (!object_check(object))
 			return false;
-	if (!file->has_device_code && file->kind != FILE_ARCHIVE &&
+	if (!file->has_device_code && !survey.is_part && file->kind != FILE_ARCHIVE &&
 	    !(file->objects.len &&
 	      (file->objects.items[0]->format != OBJECT_OTHER || elf_machine(file->bytes))))
 		return fail("%s: not an object, archive, library or program", path);
 
-	struct totals totals = totals_of(file);
+	struct totals totals = totals_of(file, &survey);
 
-	(as_json ? print_json : print_text)(file, &totals);
-	return true;
+	(as_json ? print_json : print_text)(file, &survey, &totals);
+	vec_each (part, &survey.parts)
+		if (part->fault)
+			ok = fail("%s/%s: %s; install the one that came with %s", survey.folder,
+			          part->name, part->fault, path);
+	return ok;
 }
 
 int command_inspect(const struct request *request)

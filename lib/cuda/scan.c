@@ -1,6 +1,7 @@
 #include "cuda/scan.h"
 
 #include "base/hash.h"
+#include "binary/pointer.h"
 #include "cuda/cuda.h"
 #include "cuda/record.h"
 #include "cuda/symbols.h"
@@ -189,38 +190,6 @@ static const char *read_modules(struct object *object, const struct args *ids)
 	return NULL;
 }
 
-/* What the pointer at `offset` in the wrappers' section points to. */
-static const unsigned char *pointee(const struct elf *elf, const struct elf_section *wrappers,
-                                    uint64_t offset)
-{
-	bool linked = elf->header.e_type != ET_REL;
-	struct elf_symbols table = elf_symbols(elf, SHT_SYMTAB);
-	uint64_t address = 0;
-	Elf64_Rela rela;
-
-	span_read(wrappers->data, offset, &address, sizeof(address));
-	for (size_t i = 1; i < elf->section_count && !address; i++) {
-		struct elf_section section = elf_section(elf, i);
-
-		if (linked ? !(section.header.sh_flags & SHF_ALLOC)
-		           : section.header.sh_info != wrappers->index)
-			continue;
-		for (size_t j = 0; elf_relocation(&section, j, &rela); j++) {
-			if (rela.r_offset != (linked ? wrappers->header.sh_addr : 0) + offset)
-				continue;
-
-			struct elf_symbol symbol = elf_symbol(&table, ELF64_R_SYM(rela.r_info));
-
-			address = (uint64_t)rela.r_addend;
-			if (!linked)
-				return span_after(elf_section(elf, symbol.section).data,
-				                  symbol.value + address)
-				        .data;
-		}
-	}
-	return linked ? elf_at_address(elf, address).data : NULL;
-}
-
 static struct earlier_link *add_link(struct object *object)
 {
 	struct earlier_link *earlier = NEW(struct earlier_link);
@@ -241,8 +210,8 @@ static void sort_images(struct object *object, struct images *images)
 		if (wrapper.magic != FATBIN_WRAPPER_MAGIC || wrapper.version != 2)
 			continue;
 
-		const unsigned char *start = pointee(&object->elf, &wrappers,
-		                                     at + offsetof(struct fatbin_wrapper, fatbin));
+		const unsigned char *start = elf_pointee(
+			&object->elf, &wrappers, at + offsetof(struct fatbin_wrapper, fatbin));
 		struct earlier_link *earlier = add_link(object);
 
 		for (size_t i = 0; i < images->len; i++) {

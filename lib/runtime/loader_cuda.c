@@ -1,0 +1,183 @@
+/* The loader's CUDA side. Split objects call this in place of __cudaRegisterFatBinary. */
+#include "runtime/loader.h"
+#include "runtime/registration.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Where a fat binary's header has the size of its entries, and an entry's that of its payload. */
+#define SIZE_FIELD 8
+
+/* Weak, so that the loader does not pull the runtime into a link that has no use for it. */
+void **__cudaRegisterFatBinary(struct fatbin_wrapper *wrapper) __attribute__((weak));
+void **rdcwrap_register_cuda(struct fatbin_wrapper *wrapper) __attribute__((visibility("hidden")));
+
+static const uint64_t empty_fatbin[] = { 0x00100001ba55ed50, 0 };
+
+/* NVML, unlike the CUDA driver, leaves a process able to fork. */
+static void find_gpus(struct gpus *out)
+{
+	void *nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE);
+
+	if (!nvml) {
+		dlerror(); /* the program is not to find ours */
+		return;
+	}
+
+	int (*start)(void) = (int (*)(void))dlsym(nvml, "nvmlInit_v2");
+	int (*stop)(void) = (int (*)(void))dlsym(nvml, "nvmlShutdown");
+	int (*count_of)(unsigned *) = (int (*)(unsigned *))dlsym(nvml, "nvmlDeviceGetCount_v2");
+	int (*device_at)(unsigned, void **) =
+		(int (*)(unsigned, void **))dlsym(nvml, "nvmlDeviceGetHandleByIndex_v2");
+	int (*arch_of)(void *, int *, int *) =
+		(int (*)(void *, int *, int *))dlsym(nvml, "nvmlDeviceGetCudaComputeCapability");
+	unsigned count = 0;
+
+	if (start && stop && count_of && device_at && arch_of && !start()) {
+		for (unsigned i = count_of(&count) ? count : 0; i < count; i++) {
+			int major, minor;
+			char arch[32];
+			void *device;
+
+			if (device_at(i, &device) || arch_of(device, &major, &minor))
+				continue;
+			snprintf(arch, sizeof(arch), "sm_%d%d", major, minor);
+			rdcwrap_add_gpu(out, arch);
+		}
+		stop();
+	}
+	dlclose(nvml);
+	dlerror();
+}
+
+static unsigned number_of(const char *arch, char *suffix)
+{
+	char *end;
+	unsigned long number = strtoul(arch + strcspn(arch, "0123456789"), &end, 10);
+
+	*suffix = *end;
+	return strncmp(arch, "sm_", 3) ? 0 : number % 10000;
+}
+
+static unsigned fit(const char *arch, const struct split_slice *code, const char *gpu)
+{
+	char suffix;
+	unsigned want = number_of(gpu, &suffix), have = number_of(arch, &suffix);
+	bool family = have / 10 == want / 10, machine = family && code->size_by_kind[SPLIT_MACHINE];
+
+	if (have > want || (suffix == 'a' && have != want) || (suffix == 'f' && !family) ||
+	    !(machine || code->size_by_kind[SPLIT_PTX]))
+		return 0;
+	return machine * 100000 + have * 3 + (suffix == 'a' ? 2 : suffix == 'f');
+}
+
+static bool patch(struct region *region, char *at, const void *data, size_t size)
+{
+	if (!rdcwrap_unlock(region))
+		return false;
+	memcpy(at, data, size);
+	return true;
+}
+
+/* Makes the slice's last entry end at `end`. */
+static bool stretch(struct region *region, const struct slice *slice, const char *end)
+{
+	const struct split_slice *stored = slice->stored;
+	uint64_t reach = (uint64_t)(end - slice->address), payload = reach - stored->last_payload;
+
+	return reach == stored->reach ||
+	       patch(region, slice->address + stored->last_entry + SIZE_FIELD, &payload,
+	             sizeof(payload));
+}
+
+static const void *join(const struct binary *binary, struct region *region, char *unused)
+{
+	const struct slice *first = NULL, *last = NULL;
+
+	(void)unused;
+	for (const struct slice *s = binary->slices; s < binary->slices + binary->slice_count;
+	     s++) {
+		if (!s->address)
+			continue;
+		if (last && !stretch(region, last, s->address))
+			return NULL;
+		first = first ? first : s;
+		last = s;
+	}
+	if (!last)
+		return empty_fatbin;
+
+	char *start = first->address - SPLIT_CUDA_HEADER, *end = last->address + last->stored->size;
+	uint64_t header[] = { empty_fatbin[0], (uint64_t)(end - first->address) };
+	bool right =
+		header[1] == first->stored->total || patch(region, start, header, sizeof(header));
+
+	return right && stretch(region, last, end) ? start : NULL;
+}
+
+static const struct platform cuda = {
+	PLATFORM_CUDA, SPLIT_CUDA_LIMIT, "/dev/nvidiactl", find_gpus, fit, 0, join, empty_fatbin,
+};
+
+static struct loader loader = { &cuda };
+
+/* Without an image for the GPU, the driver links one from the modules, if each has code for it. */
+static bool modules_serve(const void **modules, const char *gpu)
+{
+	for (const void **module = modules; module && *module; module++) {
+		const struct binary *binary = rdcwrap_load(&loader, *module);
+
+		if (binary && !rdcwrap_serves(&loader, binary, gpu))
+			return false;
+	}
+	return modules && *modules;
+}
+
+static void check_gpus(const struct binary *image, const void **modules)
+{
+	bool gaps = image && rdcwrap_has_gaps(image);
+
+	for (const void **module = modules; module && *module; module++) {
+		const struct binary *binary = rdcwrap_load(&loader, *module);
+
+		gaps |= binary && rdcwrap_has_gaps(binary);
+	}
+	for (size_t i = 0; gaps && i < rdcwrap_gpus(&loader)->count; i++) {
+		const char *gpu = loader.gpus.archs[i];
+
+		if ((image && rdcwrap_serves(&loader, image, gpu)) || modules_serve(modules, gpu) ||
+		    (image && rdcwrap_ask_for_part(&loader, image, gpu)))
+			continue;
+		for (const void **module = modules; module && *module; module++) {
+			const struct binary *binary = rdcwrap_load(&loader, *module);
+
+			if (binary && !rdcwrap_serves(&loader, binary, gpu))
+				rdcwrap_ask_for_part(&loader, binary, gpu);
+		}
+	}
+}
+
+void **rdcwrap_register_cuda(struct fatbin_wrapper *wrapper)
+{
+	struct binary *image = rdcwrap_load(&loader, wrapper->fatbin);
+	const void **modules = wrapper->version == 2 ? wrapper->modules : NULL;
+
+	check_gpus(image, modules);
+	for (const void **module = modules; module && *module; module++) {
+		const struct binary *binary = rdcwrap_load(&loader, *module);
+
+		*module = binary ? binary->address : *module;
+	}
+	if (image) {
+		wrapper = memcpy(image->wrapper, wrapper, sizeof(*wrapper));
+		wrapper->fatbin = image->address;
+	}
+	return __cudaRegisterFatBinary(wrapper);
+}
+
+/* The lowest priority there is for programs, so that it runs after all that unregisters. */
+__attribute__((destructor(101))) static void unload(void)
+{
+	rdcwrap_unload(&loader);
+}

@@ -1,0 +1,180 @@
+/* Finds the output's own file, and the parts beside it. */
+#include "runtime/loader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct split_table *const table = rdcwrap_split_table;
+
+/* The kernel knows the real file, whatever link, relative path or interpreter led to it. */
+static struct mapping ask_kernel(uintptr_t address, char *path, size_t room)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	struct mapping found = { 0 };
+	char *line = NULL, *rest;
+	size_t size = 0;
+
+	while (maps && found.end <= address && getline(&line, &size, maps) > 0) {
+		const char *name = strchr(line, '/');
+
+		found.start = strtoul(line, &rest, 16);
+		found.end = strtoul(rest + strlen("-"), &rest, 16);
+		found.offset = strtoul(rest + strlen(" r--p"), NULL, 16);
+		name = name ? name : "";
+		snprintf(path, room, "%.*s", (int)strcspn(name, "\n"), name);
+	}
+	free(line);
+	if (maps)
+		fclose(maps);
+	return found;
+}
+
+static int ask_dynamic_loader(struct dl_phdr_info *info, size_t size, void *data)
+{
+	const char *name = *info->dlpi_name ? info->dlpi_name : (const char *)getauxval(AT_EXECFN);
+	uintptr_t address = (uintptr_t)table - info->dlpi_addr;
+
+	(void)size;
+	for (const Elf64_Phdr *p = info->dlpi_phdr; p < info->dlpi_phdr + info->dlpi_phnum; p++) {
+		if (p->p_type != PT_LOAD || address - p->p_vaddr >= p->p_memsz)
+			continue;
+		if (name && !realpath(name, data))
+			snprintf(data, PATH_MAX, "%s", name);
+		return 1;
+	}
+	return 0;
+}
+
+static bool holds(const struct mapping *mapping, uintptr_t address)
+{
+	return address >= mapping->start && address < mapping->end;
+}
+
+int64_t rdcwrap_find_self(struct loader *loader, const void *pointer)
+{
+	struct mapping *found = &loader->last_found;
+	uintptr_t address = (uintptr_t)pointer;
+
+	if (!holds(found, address))
+		*found = ask_kernel(address, loader->self, sizeof(loader->self));
+	if (holds(found, address) && !access(loader->self, F_OK))
+		return (int64_t)(found->offset + address - found->start);
+	*found = (struct mapping){ 0 };
+	dl_iterate_phdr(ask_dynamic_loader, loader->self);
+	return -1;
+}
+
+/* The folder goes by the file's present name or, if only the file was renamed, by its first. */
+static void find_folder(struct loader *loader)
+{
+	const char *slash = strrchr(loader->self, '/');
+	int length = slash ? (int)(slash + 1 - loader->self) : 0;
+	char first[sizeof(loader->folder)];
+
+	snprintf(loader->folder, sizeof(loader->folder), "%s" SPLIT_FOLDER_SUFFIX, loader->self);
+	snprintf(first, sizeof(first), "%.*s%s", length, loader->self, table->folder);
+	if (access(loader->folder, F_OK) && !access(first, F_OK))
+		memcpy(loader->folder, first, sizeof(first));
+}
+
+/* Returns the fault, or NULL with the part mapped. */
+static const char *check_part(const struct loader *loader, size_t index)
+{
+	struct part *part = &loader->parts[index];
+	struct stat st;
+
+	if (fstat(part->fd, &st) || !S_ISREG(st.st_mode) || !st.st_size)
+		return "it is damaged, or not a part";
+
+	size_t size = (size_t)st.st_size;
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, part->fd, 0);
+
+	if (bytes == MAP_FAILED)
+		return strerror(errno);
+
+	const char *fault = part_fault(bytes, size);
+
+	if (fault || (fault = part_mismatch(bytes, table, index, loader->stub_sum)))
+		munmap(bytes, size);
+	else
+		part->header = bytes;
+	return fault;
+}
+
+static void open_part(struct loader *loader, size_t index)
+{
+	const struct split_part *wanted = &table_parts(table)[index];
+	struct part *part = &loader->parts[index];
+	char path[sizeof(loader->folder) + sizeof(wanted->name)];
+
+	snprintf(path, sizeof(path), "%s/%s", loader->folder, wanted->name);
+	part->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (part->fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return;
+
+	const char *fault = part->fd < 0 ? strerror(errno) : check_part(loader, index);
+
+	if (fault) {
+		rdcwrap_complain("%s is refused: %s; install the one that came with %s", path,
+		                 fault, loader->self);
+		part->refused = true;
+		if (part->fd >= 0)
+			close(part->fd);
+		return;
+	}
+
+	const struct split_slice *slices = part_slices(part->header);
+
+	for (const struct split_slice *s = slices; s < slices + part->header->slice_count; s++)
+		loader->slices[s->number] = (struct slice){ s, true };
+}
+
+/* Where the GPUs are known, a more exact message follows. */
+static void report_no_parts(struct loader *loader)
+{
+	char names[1024] = "";
+
+	for (size_t i = 0; i < table->part_count; i++) {
+		const struct split_part *part = &table_parts(table)[i];
+		size_t used = strlen(names);
+
+		if (part->platform == loader->platform->id)
+			snprintf(names + used, sizeof(names) - used, " %s", part->name);
+	}
+	rdcwrap_complain("%s has no device code: no usable part is in %s; install the one for this "
+	                 "machine's GPU, out of:%s",
+	                 loader->self, loader->folder, names);
+}
+
+void rdcwrap_open_parts(struct loader *loader)
+{
+	bool any = false;
+
+	if (!table->part_count)
+		return;
+	find_folder(loader);
+	for (size_t i = 0; i < table->part_count; i++) {
+		if (table_parts(table)[i].platform == loader->platform->id)
+			open_part(loader, i);
+		any |= loader->parts[i].header != NULL;
+	}
+	if (!any && !rdcwrap_gpus(loader)->count)
+		report_no_parts(loader);
+}
+
+void rdcwrap_close_parts(struct loader *loader)
+{
+	for (struct part *part = loader->parts; part < loader->parts + table->part_count; part++) {
+		if (!part->header)
+			continue;
+		munmap((void *)part->header, part->header->size);
+		close(part->fd);
+	}
+}

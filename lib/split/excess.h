@@ -1,0 +1,10 @@
+/* Reports an arch that is too large by itself, and where its code comes from. Both give false. */
+#pragma once
+
+#include "split/model.h"
+
+/* For the runtime, or for a group of part-size. */
+bool excess_in_fat(const struct splitter *split, const struct fat *fat, const struct slice *slice);
+
+/* For a part, which then holds no other. */
+bool excess_in_part(const struct splitter *split, size_t part);

@@ -1,0 +1,79 @@
+# What the tests of splitting share.
+# shellcheck shell=bash
+
+load ../helpers
+
+SPLIT_SOURCES=$ROOT/tests/split/sources
+mapfile -t THREE_ARCHS < <(gencode sm_80 compute_80 sm_90 sm_120)
+# shellcheck disable=SC2034
+ALL=compute_80,sm_80,sm_90,sm_120 # as the checker lists them
+
+setup() {
+	isolate
+	fake_nvml
+}
+
+# Hides the machine's NVML behind one with the GPUs that $FAKE_GPUS lists: at first, none.
+fake_nvml() {
+	mkdir "$HOME/nvml"
+	fixture "$HOME/nvml/libnvidia-ml.so.1" "$SPLIT_SOURCES/nvml.c" gcc -shared -fPIC
+	export LD_LIBRARY_PATH=$HOME/nvml${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+# whole NAME [FLAG...]: NAME.o, with the kernel of `module` as whole-program code for three archs.
+whole() {
+	module_source "$1"
+	fixture "$1.o" "$1.cu" nvcc -c -Xcompiler -fPIC "${THREE_ARCHS[@]}" "${@:2}"
+}
+
+# whole_app [ARG...]: links `app`, which prints one=1, into a part for each arch.
+whole_app() {
+	whole one && main_calling one &&
+		rdcwrap g++ --rdcwrap-split=per-arch main.o one.o -o app "$@"
+}
+
+# pair: base.o and left.o, relocatable and for three archs, and a main.o that prints left=3.
+pair() {
+	module base "${THREE_ARCHS[@]}" && module left base "${THREE_ARCHS[@]}" && main_calling left
+}
+
+# copies COUNT FLAG...: main.o, and libcopies.a with so many copies of one whole-program object.
+# COPIES are the words that link them.
+copies() {
+	local i names=()
+	fixture copy.o "$SPLIT_SOURCES/copy.cu" nvcc -c -t 0 "${@:2}"
+	fixture main.o "$SPLIT_SOURCES/copies.c" gcc -c
+	for ((i = 0; i < $1; i++)); do names+=(copy.o); done
+	ar qcS libcopies.a "${names[@]}" && ranlib libcopies.a
+	# shellcheck disable=SC2034,SC2054
+	COPIES=(main.o -Wl,--whole-archive libcopies.a -Wl,--no-whole-archive)
+}
+
+# parts OUTPUT: prints the names of its parts, oldest arch first.
+parts() {
+	find "$1.rdc" -mindepth 1 -printf '%f\n' | sort -V | xargs
+}
+
+# keep_parts OUTPUT ARCH...: removes the others.
+keep_parts() {
+	local part
+	for part in "$1".rdc/*; do
+		[[ " ${*:2} " == *" $(basename "$part" .part) "* ]] || rm "$part"
+	done
+}
+
+# offered FILE [ARG...]: prints the archs of each fat binary that it registers, modules too, and
+# leaves what the loader said in the file `said`.
+offered() {
+	registrations "$@" 2>said >report || true
+	! grep '^problem' report | grep -v 'holds no code' >&2 || return
+	awk '$1 == "image" { print $4 } $1 == "module" { print $2 }' report | xargs
+}
+
+# flip FILE OFFSET: changes one byte.
+flip() {
+	local byte
+	byte=$(od -An -tu1 -j "$2" -N 1 "$1")
+	# shellcheck disable=SC2059
+	printf "\\x$(printf %02x $((byte ^ 1)))" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
