@@ -64,7 +64,7 @@ in_every_install() {
 
 @test "groups inside the file, chosen through NVML" {
 	pair && whole one && main_calling left one
-	rdcwrap g++ --rdcwrap-split=auto --rdcwrap-part-size=9K main.o left.o base.o one.o -o app
+	rdcwrap g++ --rdcwrap-split=auto --rdcwrap-part-size=13K main.o left.o base.o one.o -o app
 	run -0 rdcwrap inspect app
 	assert_output "split into groups"
 	LD_DEBUG=files ./app 2>&1 | grep -q 'libnvidia-ml.*dynamically loaded by ./app'
