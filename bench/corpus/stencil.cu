@@ -1,0 +1,41 @@
+// A template kernel, instantiated for several types and sizes.
+#include "library.cuh"
+
+namespace lib0000
+{
+constexpr int TILE = 16;
+
+template <typename T, int Radius> __global__ void convolve(const T *grid, T *result, int size)
+{
+	constexpr int SIDE = TILE + 2 * Radius;
+	__shared__ T tile[SIDE][SIDE];
+	int left = blockIdx.x * TILE, top = blockIdx.y * TILE;
+	T sum = 0;
+
+	for (int y = threadIdx.y; y < SIDE; y += TILE)
+		for (int x = threadIdx.x; x < SIDE; x += TILE)
+			tile[y][x] = grid[(top + y) % size * size + (left + x) % size];
+	__syncthreads();
+#pragma unroll
+	for (int y = -Radius; y <= Radius; y++)
+#pragma unroll
+		for (int x = -Radius; x <= Radius; x++)
+			sum += tile[threadIdx.y + Radius + y][threadIdx.x + Radius + x] *
+			       T(1 + (Radius - x) * (Radius + y));
+	result[(top + threadIdx.y) * size + left + threadIdx.x] = T(response(Radius, sum));
+}
+
+template <typename T, int... Radii> static void sweep(void *grid, void *result, int size)
+{
+	dim3 blocks(size / TILE, size / TILE), threads(TILE, TILE);
+
+	(convolve<T, Radii><<<blocks, threads>>>((T *)grid, (T *)result, size), ...);
+}
+
+void smooth(void *grid, void *result, int size)
+{
+	sweep<int, 1, 2, 3, 4>(grid, result, size);
+	sweep<float, 1, 2, 3, 4>(grid, result, size);
+	sweep<double, 1, 2, 3, 4>(grid, result, size);
+}
+} // namespace lib0000
