@@ -59,6 +59,8 @@ enum jobserver_state jobserver_connect(void)
 		if ((value = str_after(word, "--jobserver-auth=")) ||
 		    (value = str_after(word, "--jobserver-fds=")))
 			auth = value;
+		if (str_equal(word, "-j1"))
+			state = JOBSERVER_CLOSED; /* make needs no server for that */
 	}
 	if (auth)
 		state = open_auth(auth) ? JOBSERVER_OPEN : JOBSERVER_CLOSED;

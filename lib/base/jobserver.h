@@ -9,7 +9,7 @@
 
 enum jobserver_state {
 	JOBSERVER_ABSENT,
-	JOBSERVER_CLOSED, /* there is one, but the build did not let this command use it */
+	JOBSERVER_CLOSED, /* the build allows this command no second job */
 	JOBSERVER_OPEN,
 };
 

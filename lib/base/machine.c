@@ -5,65 +5,110 @@
 
 #include <sched.h>
 #include <time.h>
+#include <unistd.h>
 
-#define CGROUP_ROOT "/sys/fs/cgroup"
+/* A number in a file of words: word `index`, counting from the word `key` if there is one. */
+struct place {
+	const char *file, *key;
+	size_t index;
+};
 
-/* The number that is word `index` of the file, counting from the word `key` if there is one. */
-static bool read_number(const char *path, const char *key, size_t index, uint64_t *out)
+/* Control groups come in two versions, which keep the same numbers in different places. */
+struct cgroup_version {
+	bool unified;
+	struct place quota, period, memory_limit, memory_used;
+};
+
+static const struct cgroup_version versions[] = {
+	{ true,
+	  { "cpu.max" },
+	  { "cpu.max", NULL, 1 },
+	  { "memory.max" },
+	  { "memory.stat", "anon", 1 } },
+	{ false,
+	  { "cpu.cfs_quota_us" },
+	  { "cpu.cfs_period_us" },
+	  { "memory.limit_in_bytes" },
+	  { "memory.stat", "total_rss", 1 } },
+};
+
+const char *machine_root = "/";
+
+/* "max" and -1, which stand for no limit, are not numbers. */
+static bool read_number(const char *dir, struct place place, uint64_t *out)
 {
-	const char *text = file_text(path);
+	const char *text = file_text(path_join(dir, place.file));
 	struct args words = str_split(text ? text : "", " \t\n");
 	size_t at = 0;
 
-	while (key && at < words.len && !str_equal(words.items[at], key))
+	while (place.key && at < words.len && !str_equal(words.items[at], place.key))
 		at++;
-	return at + index < words.len && str_to_number(words.items[at + index], out);
+	return at + place.index < words.len && str_to_number(words.items[at + place.index], out);
 }
 
 /* Our control group's folder and those above it, since each may set a limit. */
-static struct args cgroups(void)
+static struct args cgroups(const struct cgroup_version *version, const char *controller)
 {
-	const char *text = file_text("/proc/self/cgroup"), *dir = CGROUP_ROOT;
+	const char *text = file_text(path_join(machine_root, "proc/self/cgroup"));
+	const char *top = path_join(machine_root, "sys/fs/cgroup");
 	struct args lines = str_split(text ? text : "", "\n"), dirs = { 0 };
 
-	vec_each (line, &lines)
-		if (str_after(line, "0::/") && line[4])
-			dir = str_format(CGROUP_ROOT "%s", line + 3);
-	for (; str_after(dir, CGROUP_ROOT); dir = path_dir(dir))
-		args_add(&dirs, dir);
+	/* Each line is NUMBER:CONTROLLERS:/PATH, with no controllers for the unified version. */
+	vec_each (line, &lines) {
+		const char *path = strstr(line, ":/");
+		struct args names =
+			str_split(str_copy(line, path ? (size_t)(path - line) : 0), ":,");
+
+		if (version->unified ? names.len != 1 : !args_has(&names, controller))
+			continue;
+
+		struct args steps = str_split(path + 1, "/");
+
+		args_add(&dirs, version->unified ? top : path_join(top, controller));
+		vec_each (step, &steps)
+			args_add(&dirs, path_join(dirs.items[dirs.len - 1], step));
+	}
 	return dirs;
 }
 
 size_t machine_cores(void)
 {
-	struct args dirs = cgroups();
 	uint64_t quota, period;
 	cpu_set_t set;
-	size_t cores = sched_getaffinity(0, sizeof(set), &set) ? 1 : (size_t)CPU_COUNT(&set);
 
-	vec_each (dir, &dirs) {
-		const char *path = path_join(dir, "cpu.max");
+	/* The call fails where there are more cores than the set can hold. */
+	size_t cores = sched_getaffinity(0, sizeof(set), &set)
+	                       ? (size_t)sysconf(_SC_NPROCESSORS_ONLN)
+	                       : (size_t)CPU_COUNT(&set);
 
-		if (read_number(path, NULL, 0, &quota) && read_number(path, NULL, 1, &period) &&
-		    period && quota / period < cores)
-			cores = align_up(quota, period) / period;
+	for (size_t i = 0; i < COUNT(versions); i++) {
+		struct args dirs = cgroups(&versions[i], "cpu");
+
+		vec_each (dir, &dirs)
+			if (read_number(dir, versions[i].quota, &quota) &&
+			    read_number(dir, versions[i].period, &period) && period &&
+			    quota / period < cores)
+				cores = quota / period + (quota % period != 0);
 	}
 	return cores ? cores : 1;
 }
 
 uint64_t machine_free_memory(void)
 {
-	struct args dirs = cgroups();
 	uint64_t available = UINT64_MAX, kib, limit, used;
 
-	if (read_number("/proc/meminfo", "MemAvailable:", 1, &kib))
+	if (read_number(machine_root, (struct place){ "proc/meminfo", "MemAvailable:", 1 }, &kib))
 		available = kib << 10;
-	vec_each (dir, &dirs) {
-		if (!read_number(path_join(dir, "memory.max"), NULL, 0, &limit) ||
-		    !read_number(path_join(dir, "memory.stat"), "anon", 1, &used))
-			continue;
-		limit = limit > used ? limit - used : 0;
-		available = limit < available ? limit : available;
+	for (size_t i = 0; i < COUNT(versions); i++) {
+		struct args dirs = cgroups(&versions[i], "memory");
+
+		vec_each (dir, &dirs) {
+			if (!read_number(dir, versions[i].memory_limit, &limit) ||
+			    !read_number(dir, versions[i].memory_used, &used))
+				continue;
+			limit = limit > used ? limit - used : 0;
+			available = limit < available ? limit : available;
+		}
 	}
 	return available;
 }

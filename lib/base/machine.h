@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The folder that holds proc and sys. Tests put a tree of their own here. */
+extern const char *machine_root;
+
 size_t machine_cores(void);
 
 /* Bytes that new processes can take without swapping, or UINT64_MAX if unknown. */

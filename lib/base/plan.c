@@ -242,7 +242,7 @@ static void choose_limits(struct batch *batch)
 		batch->needs_tokens = false;
 		source = "the jobs setting";
 	} else if (server == JOBSERVER_CLOSED) {
-		source = "a jobserver that this rule may not use; mark the rule with +";
+		source = "make, which gave this rule no tokens; use -j, and mark the rule with +";
 	} else {
 		batch->limit = server == JOBSERVER_OPEN ? batch->count : machine_cores();
 		source = server == JOBSERVER_OPEN ? "the jobserver's tokens" : source;
