@@ -203,6 +203,7 @@ static bool look_up(struct step *step)
 
 static bool read_code(struct arch_link *link, const char *path)
 {
+	link->result.file = path;
 	return file_map(path, &link->result.fields[FIELD_CODE]) ||
 	       fail("%s: the device link for %s left no result: %s", path, link->run.arch,
 	            strerror(errno));

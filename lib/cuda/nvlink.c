@@ -241,23 +241,34 @@ static void hash_module(struct hash *hash, const struct nvlink_run *run,
 		hash_bytes(hash, info.sections[i].data);
 }
 
+/* Whether an option has nvlink read or write more than the key and the entry account for. */
+static bool escapes_key(const char *option)
+{
+	struct args parts = str_split(option, "=, ");
+
+	vec_each (part, &parts)
+		if (part[0] != '-'
+		            ? path_is_file(part)
+		            : str_among(part, "-optf --options-file -uidx --uidx-file -time "
+		                              "--time -dot --dot-file --link-time-opt --dlto"))
+			return true;
+	return str_after(option, "-l") || str_after(option, "--library");
+}
+
 const char *nvlink_key(const struct nvlink_run *run)
 {
 	const struct toolkit *toolkit = run->toolkit;
 	struct args options = options_of(run);
 	struct hash hash = { 0 };
 
-	vec_each (word, &toolkit->nvlink_options) {
-		const char *name = str_copy(word, strcspn(word, "="));
-
-		if ((word[0] != '-' && path_exists(word)) || str_after(word, "-l") ||
-		    str_after(word, "--library") ||
-		    str_among(
-			    name,
-			    "-optf --options-file -uidx --uidx-file -time --time -dot --dot-file"))
+	vec_each (word, &options) {
+		if (word != toolkit->device_runtime && escapes_key(word)) {
+			explain("%s is not cached, because of nvlink's option %s", run->arch, word);
 			return NULL;
+		}
 	}
 	hash_str(&hash, "nvlink 1");
+	hash_str(&hash, toolkit->version);
 	hash_str(&hash, file_stamp(toolkit->nvlink));
 	hash_str(&hash, toolkit->device_runtime ? file_stamp(toolkit->device_runtime) : NULL);
 	hash_str(&hash, run->lto ? file_stamp(nvvm_library(toolkit)) : NULL);

@@ -6,20 +6,25 @@
 #include "state/settings.h"
 #include "state/state.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MAGIC "rdcache1"
 #define KEY_DIGITS 32
+#define ABANDONED_AFTER 3600 /* seconds */
 
 /* A folder for each format, so that versions of rdcwrap can share a cache. */
 #define ENTRIES "v1"
 
-struct header {
+/* An entry is its fields and then this, so that a tool's output can become one where it lies. */
+struct trailer {
 	char magic[8];
 	char checksum[KEY_DIGITS]; /* of the key and the fields */
 	uint64_t sizes[CACHE_FIELDS];
@@ -75,40 +80,74 @@ static const char *checksum(const char *key, const struct cache_entry *entry)
 static bool load(const char *key, struct cache_entry *out)
 {
 	const char *path = entry_path(key);
-	struct header header;
+	struct trailer trailer;
+	struct cache_entry entry;
 	struct span bytes;
-	uint64_t at = sizeof(header);
+	uint64_t at = 0;
 
 	if (!file_map(path, &bytes))
 		return false;
 
-	bool whole = span_read(bytes, 0, &header, sizeof(header)) && span_starts(bytes, MAGIC);
+	bool whole = span_read(bytes, bytes.size - sizeof(trailer), &trailer, sizeof(trailer)) &&
+	             !memcmp(trailer.magic, MAGIC, sizeof(trailer.magic));
 
-	for (size_t i = 0; whole && i < CACHE_FIELDS; at += header.sizes[i++])
-		whole = span_slice(bytes, at, header.sizes[i], &out->fields[i]);
-	if (!whole || memcmp(header.checksum, checksum(key, out), KEY_DIGITS) != 0) {
+	for (size_t i = 0; whole && i < CACHE_FIELDS; at += trailer.sizes[i++])
+		whole = span_slice(bytes, at, trailer.sizes[i], &entry.fields[i]);
+	if (!whole || memcmp(trailer.checksum, checksum(key, &entry), KEY_DIGITS) != 0) {
 		explain("%s: the cache entry is damaged, and will be made again", path);
 		return false;
 	}
 	if (!settings.dry_run)
 		utimensat(AT_FDCWD, path, NULL, 0);
+	*out = entry;
 	return true;
+}
+
+/* All of an entry's file that follows its first field. */
+static struct span tail_of(const char *key, const struct cache_entry *entry)
+{
+	struct trailer trailer;
+	struct buf tail = { 0 };
+
+	memcpy(trailer.magic, MAGIC, sizeof(trailer.magic));
+	memcpy(trailer.checksum, checksum(key, entry), KEY_DIGITS);
+	for (size_t i = 0; i < CACHE_FIELDS; i++) {
+		trailer.sizes[i] = entry->fields[i].size;
+		if (i && entry->fields[i].size)
+			buf_add(&tail, entry->fields[i].data, entry->fields[i].size);
+	}
+	buf_add(&tail, &trailer, sizeof(trailer));
+	return buf_span(&tail);
+}
+
+/* Spares a copy. In a folder that a group shares, a file has to be made there to be the group's. */
+static bool adopt(const char *file, struct span tail, const char *path)
+{
+	struct stat folder;
+
+	if (stat(path_dir(path), &folder) || (folder.st_mode & S_ISGID))
+		return false;
+
+	int fd = open(file, O_WRONLY | O_APPEND | O_CLOEXEC);
+	bool whole = fd >= 0 && write(fd, tail.data, tail.size) == (ssize_t)tail.size;
+
+	return fd >= 0 && !close(fd) && whole && !rename(file, path);
 }
 
 static void store(const char *key, const struct cache_entry *entry)
 {
-	struct header header;
-	struct pieces contents = pieces_of(span_of(&header, sizeof(header)));
+	struct pieces contents = pieces_of(entry->fields[0]);
+	struct span tail = tail_of(key, entry);
+	const char *path = entry_path(key);
 
-	memcpy(header.magic, MAGIC, sizeof(header.magic));
-	memcpy(header.checksum, checksum(key, entry), KEY_DIGITS);
-	for (size_t i = 0; i < CACHE_FIELDS; i++) {
-		header.sizes[i] = entry->fields[i].size;
-		pieces_add(&contents, entry->fields[i]);
-	}
-	if (contents.size <= settings.cache_size && state_make(entry_path("")) &&
-	    file_try_write(entry_path(key), &contents))
+	pieces_add(&contents, tail);
+	if (contents.size > settings.cache_size || !state_make(entry_path("")))
+		return;
+	if ((entry->file && adopt(entry->file, tail, path)) || file_try_write(path, &contents))
 		this_run.bytes += contents.size;
+	else
+		explain("%s: cannot be written (%s), so the result is not kept", path,
+		        strerror(errno));
 }
 
 bool cache_get(const char *key, struct cache_entry *out)
@@ -164,23 +203,33 @@ static void store_answers(void)
 	new_answers.len = 0;
 }
 
-/* Only what has an entry's name, since the folder is the user's choice. */
+/* What a writer that was killed outright left behind. */
+static bool is_abandoned(const char *name, const struct stat *st)
+{
+	return str_after(name, ".rdcwrap-") && str_ends(name, ".tmp") &&
+	       st->st_mtime < time(NULL) - ABANDONED_AFTER;
+}
+
+/* Only what we named, since the folder is the user's choice. */
 static struct listing list_entries(void)
 {
-	struct args names = path_list(entry_path(""));
+	DIR *folder = opendir(entry_path(""));
 	struct listing listing = { 0 };
 	struct stat st;
 
-	vec_each (name, &names) {
-		const char *path = entry_path(name);
+	if (!folder)
+		return listing;
+	for (const struct dirent *file; (file = readdir(folder));) {
+		const char *name = file->d_name;
+		bool is_key = strlen(name) == KEY_DIGITS && !name[strspn(name, "0123456789abcdef")];
 
-		if (strlen(name) != KEY_DIGITS || name[strspn(name, "0123456789abcdef")] ||
-		    stat(path, &st))
+		if (fstatat(dirfd(folder), name, &st, 0) || !(is_key || is_abandoned(name, &st)))
 			continue;
 		vec_push(&listing.entries,
-		         (struct stored){ path, (uint64_t)st.st_size, st.st_mtim });
+		         (struct stored){ entry_path(name), (uint64_t)st.st_size, st.st_mtim });
 		listing.bytes += (uint64_t)st.st_size;
 	}
+	closedir(folder);
 	return listing;
 }
 

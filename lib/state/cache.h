@@ -11,6 +11,9 @@
 
 struct cache_entry {
 	struct span fields[CACHE_FIELDS];
+
+	/* Optional: a temporary file that holds just the first field. cache_put may take it. */
+	const char *file;
 };
 
 /* The cache's folder, which may not exist yet, or NULL if there is to be no cache. */
