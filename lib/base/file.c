@@ -28,27 +28,31 @@ static bool close_keeping_errno(int fd, bool ok)
 	return ok;
 }
 
-static bool read_all(int fd, size_t limit, struct buf *out)
+/* A NUL follows the bytes. */
+static bool read_all(int fd, size_t limit, struct span *out)
 {
-	char chunk[16384];
+	size_t len = 0, cap = 4096;
+	char *data = heap_resize(NULL, cap);
 
-	for (ssize_t got; (got = read(fd, chunk, sizeof(chunk)));) {
-		if (got < 0 && errno != EINTR)
-			return false;
-		if (got > 0)
-			buf_add(out, chunk, (size_t)got);
-		if (out->len > limit) {
+	for (ssize_t got; (got = read(fd, data + len, cap - len));) {
+		len += got > 0 ? (size_t)got : 0;
+		if (len > limit)
 			errno = EFBIG;
+		if (len > limit || (got < 0 && errno != EINTR)) {
+			free(data);
 			return false;
 		}
+		if (len == cap)
+			data = heap_resize(data, cap *= 2);
 	}
+	*out = span_of(str_copy(data, len), len);
+	free(data);
 	return true;
 }
 
 static bool map_open_file(int fd, struct span *out)
 {
 	static size_t mappings;
-	struct buf copy = { 0 };
 	struct stat st;
 
 	if (fstat(fd, &st))
@@ -63,10 +67,7 @@ static bool map_open_file(int fd, struct span *out)
 		*out = span_of(data, (size_t)st.st_size);
 		return data != MAP_FAILED;
 	}
-	bool ok = read_all(fd, (size_t)st.st_size, &copy);
-
-	*out = buf_span(&copy);
-	return ok;
+	return read_all(fd, (size_t)st.st_size, out);
 }
 
 bool file_map(const char *path, struct span *out)
@@ -107,16 +108,13 @@ static const char *from_utf16(struct span text, bool big_endian)
 const char *file_text(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct buf text = { 0 };
+	struct span bytes;
 
-	if (fd < 0 || !close_keeping_errno(fd, read_all(fd, FILE_TEXT_LIMIT, &text)))
+	if (fd < 0 || !close_keeping_errno(fd, read_all(fd, FILE_TEXT_LIMIT, &bytes)))
 		return NULL;
-
-	struct span bytes = buf_span(&text);
-
 	if (span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff"))
 		return from_utf16(bytes, bytes.data[0] == 0xfe);
-	return buf_text(&text) + (span_starts(bytes, "\xef\xbb\xbf") ? 3 : 0);
+	return (const char *)bytes.data + (span_starts(bytes, "\xef\xbb\xbf") ? 3 : 0);
 }
 
 const char *file_stamp(const char *path)
@@ -217,8 +215,9 @@ static bool write_new(const char *path, int flags, const struct pieces *contents
 bool file_try_write(const char *path, const struct pieces *contents)
 {
 	struct timespec now;
+	struct stat st;
 
-	if (path_exists(path) && !path_is_file(path))
+	if (!stat(path, &st) && S_ISCHR(st.st_mode))
 		return write_new(path, 0, contents);
 
 	/* The clock tells apart the machines that share a folder over NFS. */

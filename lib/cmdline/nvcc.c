@@ -81,7 +81,7 @@ static const struct opt_spec specs[] = {
 	{ "--gpu-code", "-code", OPT_VALUE, ROLE_ARCH },
 	{ "--help", "-h", OPT_FLAG, ROLE_QUERY },
 	{ "--host-linker-script", "-hls", OPT_VALUE, ROLE_LINK_ONLY },
-	{ "--host-relocatable-link", "-r", OPT_FLAG | OPT_COMMON, ROLE_PARTIAL_LINK },
+	{ "--host-relocatable-link", NULL, OPT_FLAG, ROLE_PARTIAL_LINK },
 	{ "--include-path", "-I", OPT_VALUE | OPT_JOINED | OPT_COMMON, ROLE_COMPILE_ONLY },
 	{ "--input-drive-prefix", "-idp", OPT_VALUE, ROLE_OTHER },
 	{ "--jobserver", "-jobserver", OPT_FLAG, ROLE_OTHER },

@@ -29,6 +29,16 @@ bool response_read(const char *path, enum quoting quoting, int depth, struct res
 	return true;
 }
 
+bool response_needs_expanding(const char *word)
+{
+	struct span bytes;
+
+	if (word[0] != '@' || !path_exists(word + 1))
+		return false;
+	return !file_map(word + 1, &bytes) || span_starts(bytes, "\xef\xbb\xbf") ||
+	       span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff");
+}
+
 static bool expand(const struct args *words, int depth, struct response_budget *used,
                    struct args *out)
 {

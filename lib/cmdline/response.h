@@ -18,5 +18,9 @@ struct response_budget {
 bool response_read(const char *path, enum quoting quoting, int depth, struct response_budget *used,
                    struct args *out);
 
+/* Whether the word names a response file that the tools cannot read after us: a pipe, or one with a
+ * byte-order mark. */
+bool response_needs_expanding(const char *word);
+
 /* Appends `words` with each @FILE expanded. As in gcc, one that does not exist stays a word. */
 bool response_expand(const struct args *words, struct args *out);

@@ -93,7 +93,7 @@ const char *toolkit_find_nvcc(const struct device_link *device)
 	return cuda_find_nvcc(link->invocation);
 }
 
-/* nvcc starts in milliseconds, so its answers are kept only where there is a cache already. */
+/* What "native" stands for can change with no file changing, so that answer is not kept. */
 static int ask(const char *nvcc, const struct args *options, const char **answer)
 {
 	static const char *const variables[] = { "PATH", "NVCC_CCBIN", "LIBRARIES", "NVLINK_FLAGS",
@@ -105,7 +105,7 @@ static int ask(const char *nvcc, const struct args *options, const char **answer
 	args_add(&command.argv, nvcc);
 	args_append(&command.argv, options);
 	args_add(&command.env, "NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS=");
-	if (!cache_dir() || !path_is_dir(cache_dir()) || strstr(args_join(options, " "), "native"))
+	if (strstr(args_join(options, " "), "native"))
 		return proc_capture(&command, answer);
 
 	for (size_t i = 0; i < COUNT(variables); i++)

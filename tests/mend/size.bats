@@ -33,7 +33,7 @@ section_address() {
 	(($(stat -c %s libbig.so) < (2080 << 20) + (1 << 20) + $(stat -c %s "$(cuda_library_dir)/libcudart_static.a")))
 	assert_linked libbig.so sm_90 base
 	run -0 cuobjdump --list-elf libbig.so
-	assert_output sm_90.cubin
+	assert_output 1.sm_90.cubin 2.sm_90.cubin
 
 	strip libbig.so
 	patchelf --set-rpath /a/path/that/is/longer/than/the/one/it/had libbig.so

@@ -77,7 +77,7 @@ entry_offset() {
 @test "a decompression bomb" {
 	for claim in '\0\0\0\0\0\1' '\0\0\0\xf0'; do
 		poke base.o $(($(entry_offset base.o) + 56)) "$claim\0\0"
-		assert_refuses "base.o: compressed device code claims an impossible size" base.o
+		assert_refuses "base.o: its sm_90 code cannot be read: compressed device code claims" base.o
 	done
 }
 

@@ -1,6 +1,6 @@
 /*
  * bulk OUTPUT SECTION MEBIBYTES: writes a sparse object whose section holds one fat binary of that
- * size, with a single padded entry. Nothing registers it: it only takes up room in a link.
+ * size, with a single padded PTX entry. Nothing registers it: it only takes up room in a link.
  */
 #include <elf.h>
 #include <stdio.h>
@@ -43,7 +43,7 @@ int main(int argc, char **argv)
 	};
 	const uint64_t fatbin[] = { 0x00100001ba55ed50,
 		                    size - 16,
-		                    0x0000004001010002,
+		                    0x0000004001010001,
 		                    size - 80,
 		                    0,
 		                    (uint64_t)75 << 32,
