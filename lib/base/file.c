@@ -164,6 +164,18 @@ struct pieces pieces_of(struct span bytes)
 	return pieces;
 }
 
+struct span pieces_flatten(const struct pieces *pieces)
+{
+	unsigned char *bytes = arena_alloc(pieces->size), *to = bytes;
+
+	vec_each (piece, &pieces->list) {
+		if (piece.data)
+			memcpy(to, piece.data, piece.size);
+		to += piece.size;
+	}
+	return span_of(bytes, pieces->size);
+}
+
 static bool write_vector(int fd, struct iovec *next, int count)
 {
 	while (count) {
@@ -209,6 +221,9 @@ static bool write_new(const char *path, int flags, const struct pieces *contents
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
 
+	/* Without its blocks in hand, ext4 starts writing a file out when it replaces another. */
+	if (fd >= 0 && contents->size >= (1 << 20))
+		(void)!fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)contents->size);
 	return fd >= 0 && close_keeping_errno(fd, write_pieces(fd, contents));
 }
 

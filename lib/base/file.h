@@ -29,6 +29,9 @@ void pieces_zeros(struct pieces *pieces, uint64_t size);
 void pieces_pad(struct pieces *pieces, uint64_t alignment);
 struct pieces pieces_of(struct span bytes);
 
+/* A copy in one piece, for contents that are small. */
+struct span pieces_flatten(const struct pieces *pieces);
+
 /* Writes beside `path`, then renames. Silent; sets errno on failure. */
 bool file_try_write(const char *path, const struct pieces *contents);
 

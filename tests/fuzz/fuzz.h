@@ -31,15 +31,5 @@ static inline void touch(struct span bytes)
 /* The pieces as one buffer, or an empty one if they would not fit a fuzzer's memory. */
 static inline struct span flatten(const struct pieces *pieces)
 {
-	if (pieces->size > (uint64_t)64 << 20)
-		return span_of(NULL, 0);
-
-	unsigned char *bytes = arena_alloc(pieces->size), *to = bytes;
-
-	vec_each (piece, &pieces->list) {
-		if (piece.data)
-			memcpy(to, piece.data, piece.size);
-		to += piece.size;
-	}
-	return span_of(bytes, pieces->size);
+	return pieces->size > (uint64_t)64 << 20 ? span_of(NULL, 0) : pieces_flatten(pieces);
 }

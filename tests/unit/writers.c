@@ -3,24 +3,10 @@
 #include "binary/elf_writer.h"
 
 #include <setjmp.h>
-#include <stdlib.h>
 
 #include <cmocka.h>
 
-/* Runs of zeros are never touched, so gigabytes of them take no memory. */
-static struct span flatten(const struct pieces *pieces)
-{
-	unsigned char *bytes = calloc(1, pieces->size), *to = bytes;
-
-	assert_non_null(bytes);
-	vec_each (piece, &pieces->list) {
-		if (piece.data)
-			memcpy(to, piece.data, piece.size);
-		to += piece.size;
-	}
-	return span_of(bytes, pieces->size);
-}
-
+/* Runs of zeros are never touched, so the gigabytes take no memory. */
 static void an_archive_over_4_gib_gets_a_64_bit_index(void **state)
 {
 	struct archive_entry entries[] = { { "padding" },
@@ -33,14 +19,13 @@ static void an_archive_over_4_gib_gets_a_64_bit_index(void **state)
 	args_add(&entries[1].symbols, "far");
 
 	struct pieces built = archive_build(entries, COUNT(entries));
-	struct span bytes = flatten(&built);
+	struct span bytes = pieces_flatten(&built);
 
 	assert_null(archive_parse(bytes, &archive));
 	assert_int_equal(archive.index_width, 8);
 	assert_null(archive_read_index(&archive, &symbols));
 	assert_int_equal(symbols.len, 1);
 	assert_string_equal(archive.members.items[symbols.items[0].member].name, "last.o");
-	free((void *)bytes.data);
 }
 
 static void pointers_get_each_processor_s_relocation(void **state)
@@ -60,14 +45,13 @@ static void pointers_get_each_processor_s_relocation(void **state)
 		                   elf_writer_symbol(&writer, "target", STB_GLOBAL, NULL), 4);
 
 		struct pieces built = elf_writer_finish(&writer);
-		struct span bytes = flatten(&built);
+		struct span bytes = pieces_flatten(&built);
 
 		assert_null(elf_parse(bytes, &elf));
 		assert_true(elf_find(&elf, ".rela.data", &relocations));
 		assert_true(elf_relocation(&relocations, 0, &rela));
 		assert_int_equal(ELF64_R_TYPE(rela.r_info), cases[i][1]);
 		assert_int_equal(rela.r_addend, 4);
-		free((void *)bytes.data);
 	}
 }
 
