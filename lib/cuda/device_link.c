@@ -421,6 +421,7 @@ static void plan_nvcc(struct whole *whole, struct plan *plan)
 
 	explain("CUDA %s, or this processor, is not known to rdcwrap, so nvcc does the device link",
 	        toolkit->version);
+	whole->inputs.whole_objects = true;
 	args_add(argv, toolkit->nvcc, "-dlink");
 	args_append(argv, &toolkit->options);
 	vec_each (arch, &whole->device->archs)

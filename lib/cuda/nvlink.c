@@ -63,8 +63,8 @@ bool nvlink_inputs_write(struct nvlink_inputs *inputs)
 	for (size_t i = 0; !inputs->written && i < inputs->modules.len; i++) {
 		const struct module *module = inputs->modules.items[i];
 		const struct object *object = module->object;
-		bool plain = object->path && object->modules.len == 1 && !object->links.len &&
-		             !object_is_shared(object);
+		bool plain = inputs->whole_objects && object->path && object->modules.len == 1 &&
+		             !object->links.len && !object_is_shared(object);
 
 		if ((!plain || symlink(path_absolute(object->path), inputs->paths.items[i])) &&
 		    !write_module(module, inputs->paths.items[i]))

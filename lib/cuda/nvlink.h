@@ -3,12 +3,17 @@
 
 #include "cuda/toolkit.h"
 
-/* The device link's modules as numbered files, since nvlink misreads so many kinds of input. */
+/*
+ * The device link's modules as numbered files, since nvlink misreads so many kinds of input. They
+ * are copies, so an object that is rebuilt during a long link cannot get in under the old one's
+ * key.
+ */
 struct nvlink_inputs {
 	const struct device_link *device;
 	const char *dir;
 	struct modules modules; /* those that have code */
 	struct args paths;
+	bool whole_objects; /* for a toolkit that may read more of them than we know of */
 	bool written;
 };
 
