@@ -72,10 +72,10 @@ def expect(condition: bool, complaint: str) -> None:
         raise Failure(complaint)
 
 
-def expect_same_image(section: str, tolerance: float = 0.01) -> int:
+def expect_whole_image(section: str) -> int:
     """A link that is fast because it left code out is no result. Returns the image's size."""
     ours, theirs = section_size("cold", section), section_size("peer", section)
-    expect(abs(ours - theirs) < theirs * tolerance, f"the images have {ours} and {theirs} bytes")
+    expect(ours > 0.99 * theirs > 0, f"our image has {ours} bytes, and the peer's {theirs}")
     expect(filecmp.cmp("cold", "cached", shallow=False), "the cache changed the output")
     return ours
 
@@ -105,7 +105,7 @@ def device_link(bench: Bench, options: Command, inputs: Command, rounds: int,
         rounds, timed([*ours, "cold"], without=[STATE, "cold"]),
         timed([*ours, "cached"], without=["cached"]), timed([*peer, *inputs], without=["peer"]),
         timed(*nvlinks, without=[str(step[step.index("-o") + 1]) for step in nvlinks]))
-    return DeviceLink(cold, cached, native, floor, expect_same_image(".nv_fatbin"))
+    return DeviceLink(cold, cached, native, floor, expect_whole_image(".nv_fatbin"))
 
 
 def cold_and_unchanged(bench: Bench, options: Command, inputs: Command,
@@ -189,7 +189,7 @@ def program(bench: Bench) -> Iterator[Row]:
     """the usual objects, with the host link"""
     line: Command = [*gencode(ARCHS), program_using(bench, USUAL), *bench.corpus.libraries(USUAL)]
     cold, cached, nvcc = whole_link(bench, line, ["nvcc", "-t", "0", *line], bench.rounds)
-    expect_same_image(".nv_fatbin")
+    expect_whole_image(".nv_fatbin")
     yield gain("cold", cold, "nvcc", nvcc, None)
     yield gain("unchanged", cached, "nvcc", nvcc, None)
 
@@ -197,11 +197,15 @@ def program(bench: Bench) -> Iterator[Row]:
 def members(bench: Bench) -> Iterator[Row]:
     """a program that uses a tenth of the large archive, one arch"""
     library = bench.corpus.archive(bench.corpus.libraries(LARGE))
-    line: Command = ["-arch=sm_90", program_using(bench, LARGE // 10), library]
-    run([bench.rdcwrap, "--rdcwrap-members=needed", *line, "-o", "ours"])
-    run(["nvcc", *line, "-o", "peer"])
-    yield gain("image", section_size("ours", ".nv_fatbin"), "nvcc",
-               section_size("peer", ".nv_fatbin"), 5, mb)
+
+    # By default, only nvcc's image is over the size at which the toolkit compresses.
+    for mode in ("-no-compress", "-Xfatbin=-compress-all", "-m64"):
+        line: Command = ["-arch=sm_90", mode, program_using(bench, LARGE // 10), library]
+        run([bench.rdcwrap, "--rdcwrap-members=needed", *line, "-o", "ours"])
+        run(["nvcc", *line, "-o", "peer"])
+        yield gain("image" if mode == "-m64" else f"image, {mode}",
+                   section_size("ours", ".nv_fatbin"), "nvcc", section_size("peer", ".nv_fatbin"),
+                   5, mb)
 
 
 def hip_with(bench: Bench, driver: str) -> Iterator[Row]:
@@ -209,7 +213,7 @@ def hip_with(bench: Bench, driver: str) -> Iterator[Row]:
     line: Command = [*clang, "-O2", "-fgpu-rdc", "--hip-link", "-no-hip-rt", "-shared",
                      *bench.corpus.hip_libraries(clang, 3)]
     cold, cached, native = whole_link(bench, line, line, (bench.rounds + 1) // 2)
-    expect_same_image(".hip_fatbin")
+    expect_whole_image(".hip_fatbin")
     yield gain("cold", cold, "clang", native, 1.7)
     yield gain("unchanged", cached, "clang", native, 25)
 
