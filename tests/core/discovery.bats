@@ -92,7 +92,7 @@ finds() {
 }
 
 @test "-static prefers the archive wherever it stands" {
-	run -0 rdcwrap g++ main.o -Lboth -lbase -static --rdcwrap-explain -o app
+	run -0 rdcwrap g++ -fuse-ld=bfd main.o -Lboth -lbase -static --rdcwrap-explain -o app
 	assert_contains "$(inputs_found "$output")" "both/libbase.a (archive)"
 	assert_contains "$(cuobjdump -lelf app)" sm_90
 }
