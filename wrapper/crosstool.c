@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "cmdline/crosstool.h"
 #include "cuda/compile.h"
+#include "hip/hip.h"
 #include "state/settings.h"
 #include "state/tools.h"
 
@@ -31,11 +32,36 @@ static void complete_path(void)
 	setenv("PATH", path && *path ? str_format("%s:" SYSTEM_PATH, path) : SYSTEM_PATH, 1);
 }
 
+/* The folders that the HIP compiler searches. Without ROCm's headers, it still has its own. */
+static struct args hip_header_dirs(void)
+{
+	const char *compiler = hip_find_compiler(), *said = "", *list = NULL;
+	struct command command = { 0 };
+	struct args dirs = { 0 };
+
+	if (!compiler)
+		return dirs;
+	args_add(&command.argv, compiler, "--offload-arch=gfx900", "--cuda-host-only", "-nogpulib",
+	         "-E", "-v", "-o", "/dev/null", "-x", "hip", "/dev/null");
+	for (int tries = 0; tries < 2 && !list; tries++) {
+		proc_capture(&command, &said);
+		list = strstr(said, "#include <...>");
+		args_add(&command.argv, "-nogpuinc");
+	}
+
+	struct args lines = str_split(list ? list : "", "\n");
+
+	for (size_t i = 1; i < lines.len && lines.items[i][0] == ' '; i++)
+		args_add(&dirs, lines.items[i] + 1);
+	return dirs;
+}
+
 /* Bazel refuses an object whose headers are neither declared nor in the answer to its probe. */
 static void answer_header_probe(struct invocation *invocation)
 {
-	struct args dirs = cuda_header_dirs(invocation);
+	struct args dirs = cuda_header_dirs(invocation), hip = hip_header_dirs();
 
+	args_append(&dirs, &hip);
 	vec_each (dir, &dirs)
 		args_add(&invocation->words, "-idirafter", dir);
 }
@@ -47,6 +73,7 @@ bool crosstool_resolve(struct invocation *invocation)
 	if (invocation->host == HOST_CC)
 		take_variable("GCC_PATH", "host-cc");
 	take_variable("NVCC_PATH", "nvcc");
+	take_variable("HIPCC_PATH", "hip-compiler");
 	if (crosstool_is_header_probe(&invocation->words))
 		answer_header_probe(invocation);
 	if (!crosstool_parse(&invocation->words, &invocation->line))

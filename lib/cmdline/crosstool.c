@@ -8,6 +8,9 @@
 /* The toolchains put some of these in one word with their value: "-isystem DIR". */
 #define GLUED_OPTIONS "-isystem -iquote -I -D -U -MF -include -Xcuda-ptxas -Xcuda-fatbinary"
 
+/* These keep header paths relative, which Bazel needs of a compiler in its execution root. */
+#define AS_SPELT_OPTIONS "-no-canonical-prefixes -fno-canonical-system-headers"
+
 static const struct opt_spec specs[] = {
 	{ "-nvcc_options", NULL, OPT_VALUE, ROLE_OFFLOAD },
 	{ "-Xcuda-fatbinary", NULL, OPT_VALUE, ROLE_OFFLOAD },
@@ -22,6 +25,7 @@ static const struct opt_table crosstool_options = { DIALECT_OFFLOAD, specs, COUN
 struct purpose {
 	bool cuda, hip;
 	bool theirs;
+	bool rocm_in_tree; /* by a relative path */
 };
 
 static struct args unglue(const struct args *words)
@@ -72,6 +76,7 @@ static struct purpose purpose_of(const arg_vec *list)
 		purpose.cuda |= str_among(language, "cuda cu .cu");
 		purpose.hip |= str_among(language, "rocm hip .hip");
 		purpose.theirs |= arg_is(&arg, "-nvcc_options") || str_equal(language, "rocm");
+		purpose.rocm_in_tree |= arg_is(&arg, "--rocm-path") && arg.value[0] != '/';
 	}
 	return purpose;
 }
@@ -113,9 +118,11 @@ static void translate(const struct arg *arg, struct purpose purpose, struct args
 		args_add(out, arg->spec->name, arg->value);
 	} else if (arg_is(arg, "-nohipinc")) {
 		args_add(out, "-nogpuinc");
-	} else if (only_hip && str_equal(arg->words[0], "-fno-canonical-system-headers")) {
-		args_add(out,
-		         "-no-canonical-prefixes"); /* the flags are for gcc; this goes to clang */
+	} else if (only_hip && str_among(arg->words[0], AS_SPELT_OPTIONS)) {
+		/* clang lacks gcc's option, and with its own cannot find its tools through a link.
+		 */
+		if (purpose.rocm_in_tree)
+			args_add(out, "-no-canonical-prefixes");
 	} else {
 		arg_emit(arg, out);
 	}

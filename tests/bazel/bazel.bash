@@ -1,8 +1,6 @@
 # Runs Bazel offline. The tests of a file share one workspace, one server and one output base.
 # shellcheck shell=bash
 
-load ../helpers
-
 # Bazel's own tools depend on these, and would download them. C++ rules use none.
 UNUSED_MODULES=(rules_cc rules_java rules_license rules_proto rules_python buildozer protobuf zlib
 	apple_support)

@@ -1,6 +1,7 @@
 # The example under Bazel itself, in its sandbox. One file, so that there is one server.
 # bats file_tags=slow
 
+load ../hip/hip
 load bazel
 
 TARGETS=(//:app //:libdiamond.so //:diamond_test)
@@ -15,6 +16,21 @@ setup_file() {
 		rdcwrap_toolchain(name = "no_nvcc", settings = {"nvcc": "/nowhere/nvcc"})
 	END
 	touch "$WORKSPACE/WORKSPACE.bzlmod"
+	write_hip_package
+}
+
+# Bazel knows no .hip suffix.
+write_hip_package() {
+	local name
+	mkdir "$WORKSPACE/hip"
+	cp "$SOURCES"/{diamond.h,main.c} "$WORKSPACE/hip"
+	for name in base left; do cp "$SOURCES/$name.hip" "$WORKSPACE/hip/$name.cc"; done
+	cat >"$WORKSPACE/hip/BUILD" <<-'END'
+		COPTS = ["-x", "rocm", "--offload-arch=gfx90a", "-fgpu-rdc", "-nogpulib"]
+		cc_library(name = "base", srcs = ["base.cc"], hdrs = ["diamond.h"], copts = COPTS)
+		cc_library(name = "left", srcs = ["left.cc"], copts = COPTS, deps = [":base"])
+		cc_binary(name = "app", srcs = ["main.c"], copts = ["-DFIRST=run_left"], deps = [":left"])
+	END
 }
 
 teardown_file() {
@@ -70,6 +86,13 @@ assert_diamond() {
 	run -0 bazel build "${WITH_CC[@]}" "${TARGETS[@]}"
 	refute_output "rdcwrap: "
 	assert_diamond sm_90 app libdiamond.so diamond_test
+}
+
+@test "and XLA's ROCm lines, with the real HIP headers" {
+	bazel build "${WITH_CC[@]}" //hip:app
+	use_archs gfx90a
+	check "$WORKSPACE/bazel-bin/hip/app"
+	assert_output "launch left_kernel" "variable seed = 7"
 }
 
 @test "with CC=gcc, Bazel cannot build the example" {
