@@ -51,6 +51,13 @@ toolkit_copy() {
 	assert_output "unsupported GNU version" "remedy: this toolkit needs an older g++"
 }
 
+@test "a driver that is too old for the toolkit is a warning" {
+	echo 'int cuInit(int f) { return 0; } int cuDriverGetVersion(int *v) { *v = 11040; return 0; }' >old.c
+	fixture libcuda.so.1 old.c gcc -shared -fPIC
+	LD_LIBRARY_PATH=$PWD run -0 rdcwrap doctor cuda --rdcwrap-nvcc=nvcc
+	assert_output "driver is too old" "0 errors, 1 warning"
+}
+
 @test "an arch in the settings that the toolkit lacks is an error" {
 	RDCWRAP_ARCHS=sm_90a,sm_13 run -1 rdcwrap doctor cuda --rdcwrap-nvcc=nvcc
 	assert_output "cannot link sm_13" "1 error"

@@ -3,7 +3,8 @@
 # bats file_tags=slow
 load ../helpers
 
-# One unpacked and built tarball serves all tests but the last, which builds a clone.
+# One unpacked and built tarball serves all tests but the last, which builds a clone. It holds only
+# what git tracks, so a new source must be added first.
 setup_file() {
 	isolate
 	make -s -C "$ROOT" dist BUILD="$PWD/dist"
