@@ -149,6 +149,22 @@ static struct args compile_both(struct exam *exam, const char *nvcc)
 	return sample;
 }
 
+/* The loader of a split program has needs of its own, such as /proc and mappable files. */
+static void examine_split(struct doctor *doctor, const struct args *sample)
+{
+	struct exam exam = { { "split" },
+		             .stakes = settings.split == SPLIT_FILES ||
+		                                       settings.split == SPLIT_PER_ARCH
+		                               ? VERDICT_ERROR
+		                               : VERDICT_WARNING };
+	const char *program = exam_file(&exam, "program", NULL);
+
+	exam_step(&exam, "link", sample, SETTINGS_FLAG "split=per-arch", "-o", program, NULL);
+	if (!path_list(str_format("%s.rdc", program)).len)
+		exam_fail(&exam, "links without an error, but writes no parts", NULL, NULL);
+	exam_end(&exam, doctor, launch(&exam, program));
+}
+
 static void examine_toolkit(struct doctor *doctor, const char *nvcc, bool chosen)
 {
 	struct exam exam =
@@ -170,6 +186,8 @@ static void examine_toolkit(struct doctor *doctor, const char *nvcc, bool chosen
 		doctor_report(doctor, (struct finding){ "device link", nvcc, NULL, VERDICT_NOTE,
 		                                        "rdcwrap does not know this toolkit, so it "
 		                                        "leaves that to the slower nvcc -dlink" });
+	if (chosen && !exam.failed)
+		examine_split(doctor, &sample);
 	if (chosen)
 		examine_archs(doctor, nvcc);
 	examine_pieces(doctor, nvcc);

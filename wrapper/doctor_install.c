@@ -1,5 +1,5 @@
-/* The doctor's look at rdcwrap's own files, its settings, and ccache's view of it. */
-#include "doctor.h"
+/* The doctor's look at rdcwrap's own files, its settings, and the tools that run it. */
+#include "doctor_exam.h"
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -12,7 +12,10 @@
 
 #include <unistd.h>
 
-#define REINSTALL "run `make install` again, or install the package again"
+#define OLDEST_CMAKE "3.24"
+#define DATA_FILES                                                                             \
+	"rdcwrap/rdcwrap.cmake cmake/rdcwrap/rdcwrap-config.cmake rdcwrap/bazel rdcwrap/make " \
+	"rdcwrap/meson"
 #define ROLES "cc c++ nvcc hipcc amdclang amdclang++ clang clang++"
 
 static const char *contents_of(const char *path)
@@ -61,14 +64,36 @@ static void examine_names(struct doctor *doctor)
 				      "make each a hard link, as in `ln -f rdcwrap rdcwrap-c++`" });
 }
 
+/* The executable needs none of these, so it may well have been copied alone. */
 static void examine_data(struct doctor *doctor)
 {
-	const char *path = path_installed("share/rdcwrap/rdcwrap.cmake");
+	struct args files = str_split(DATA_FILES, " "), missing = { 0 };
 
-	if (!path_exists(path))
-		doctor_report(doctor, (struct finding){ "data", path, NULL, VERDICT_NOTE,
-		                                        "is missing; only CMake builds need it",
-		                                        REINSTALL });
+	vec_each (name, &files)
+		if (!path_exists(path_join(path_installed("share"), name)))
+			args_add(&missing, name);
+	if (missing.len)
+		doctor_report(doctor, (struct finding){
+					      "share", path_installed("share"), NULL, VERDICT_NOTE,
+					      str_format("lacks %s", args_join(&missing, " ")),
+					      "if a build needs one, run `make install`" });
+}
+
+static void examine_cmake(struct doctor *doctor)
+{
+	const char *path = tool_find("cmake");
+
+	if (!path)
+		return;
+
+	struct exam exam = exam_begin("cmake", path, NULL, VERDICT_WARNING);
+
+	if (!exam.finding.version)
+		exam_fail(&exam, "does not give its version", NULL, NULL);
+	else if (strverscmp(exam.finding.version, OLDEST_CMAKE) < 0)
+		exam_fail(&exam, "is too old for rdcwrap's CMake files", NULL,
+		          "install CMake " OLDEST_CMAKE " or later");
+	exam_end(&exam, doctor, "is new enough for rdcwrap's CMake files");
 }
 
 static void examine_settings(struct doctor *doctor)
@@ -155,5 +180,6 @@ void doctor_install(struct doctor *doctor)
 	examine_spelling(doctor);
 	examine_folder(doctor, "state-dir", settings.state_dir ? state_dir() : NULL);
 	examine_folder(doctor, "cache-dir", settings.cache_dir ? cache_dir() : NULL);
+	examine_cmake(doctor);
 	examine_ccache(doctor);
 }

@@ -5,7 +5,8 @@ load ../helpers
 @test "the doctor runs its kernel" {
 	require_gpu
 	run -0 rdcwrap doctor cuda --rdcwrap-nvcc=nvcc
-	assert_output "ok       nvcc" "runs on the GPU"
+	assert_output "ok       nvcc" "the default; links a program that runs on the GPU" \
+		"ok       split: links a program that runs on the GPU"
 }
 
 @test "a driver with no GPU is no fault" {

@@ -22,7 +22,7 @@ toolkit_copy() {
 @test "a working toolkit links with every linker, and nothing is left behind" {
 	run -0 rdcwrap doctor --json host cuda linkers --rdcwrap-nvcc=nvcc
 	assert_equal "$(json 'it["ok"]')" True
-	assert_contains "$(statuses)" "host-cc=ok host-cxx=ok nvcc=ok" "bfd=ok gold=ok lld=ok mold=ok"
+	assert_contains "$(statuses)" "host-cc=ok host-cxx=ok nvcc=ok split=ok" "bfd=ok gold=ok lld=ok mold=ok"
 	assert_contains "$(nvcc --version)" "release $(check nvcc version),"
 	assert_equal "$(check host-cc version)" "$(gcc -dumpfullversion)"
 	assert_equal "$(check mold summary)" "links a GPU program"
@@ -129,6 +129,13 @@ toolkit_copy() {
 	run -0 rdcwrap doctor install host
 	assert_output "dry-run is on, from $PWD/rdcwrap.yaml:1" "warning  cache-dir" "warning  dry-run" \
 		"ok       host-cc"
+}
+
+@test "an old CMake is a warning, and an executable that was copied alone a note" {
+	stub_tool cmake 'echo "cmake version 3.9.6"'
+	mkdir bin && cp -a "$TEST_BIN"/* bin
+	run -0 bin/rdcwrap doctor install
+	assert_output "warning  cmake 3.9.6" "lacks rdcwrap/rdcwrap.cmake" "1 warning"
 }
 
 @test "ccache without the fingerprint gets a note" {

@@ -65,7 +65,7 @@ links_diamond() {
 	echo 'jobs: 7' >>moved/etc/rdcwrap/rdcwrap.yaml
 	PATH=$PWD/moved/bin:$PATH run -0 rdcwrap doctor install
 	assert_output "jobs is 7, from $PWD/moved/etc/rdcwrap/rdcwrap.yaml" "0 errors, 0 warnings"
-	refute_output "is missing"
+	refute_output lacks
 }
 
 @test "CMake's files in a moved installation lead to the executable beside them" {
@@ -94,7 +94,7 @@ links_diamond() {
 	done
 	ls share/man/{man1/rdcwrap{,-c++}.1,man5/rdcwrap.yaml.5} share/bash-completion/completions/rdcwrap \
 		share/rdcwrap/{rdcwrap.yaml,profiles/packager.yaml,bazel/MODULE.bazel} \
-		share/doc/rdcwrap/{LICENSE,docs/install.md}
+		share/rdcwrap/{make/rdcwrap.mk,meson/rdcwrap.ini} share/doc/rdcwrap/{LICENSE,docs/install.md}
 	assert_equal "$(find . ! -perm -o=r -o -xtype l -o -type d ! -perm -o=x)" ""
 }
 
