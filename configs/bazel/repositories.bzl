@@ -97,7 +97,12 @@ def _arch_flags(archs):
 def _write_compiler(ctx, settings, tools):
     """Writes the executable, its settings, and the script that joins the two."""
     executable = _find_executable(ctx)
-    ctx.symlink(executable, "libexec/rdcwrap-cc")
+    ctx.watch(executable)
+
+    # A copy is there in any sandbox, and has no installation whose settings it would read.
+    result = ctx.execute(["install", "-D", executable, "libexec/rdcwrap-cc"])
+    if result.return_code:
+        fail("cannot copy %s: %s" % (executable, result.stderr))
     ctx.file("rdcwrap.yaml", "".join([
         "%s: %s\n" % (name, json.encode(value))
         for name, value in settings.items()

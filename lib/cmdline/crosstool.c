@@ -40,7 +40,7 @@ static struct args unglue(const struct args *words)
 		if (space && space[1] && str_among(name, GLUED_OPTIONS))
 			args_add(&out, name, space + 1);
 		else if (options_match(words->items + at, tables).words[1])
-			args_add(&out, word, words->items[++at]);
+			args_add_array(&out, words->items + at++, 2);
 		else
 			args_add(&out, word);
 	}
@@ -91,7 +91,7 @@ static bool is_withheld(const struct arg *arg)
 
 	return str_among(word, "-Werror -pedantic -pedantic-errors -Wpedantic -fno-exceptions "
 	                       "-fno-rtti") ||
-	       str_after(word, "-Werror=");
+	       str_after(word, "-Werror=") || str_after(word, "-fmodule");
 }
 
 /* One toolchain serves both vendors, so a HIP source may come with CUDA's options. */
