@@ -217,12 +217,12 @@ static bool write_pieces(int fd, const struct pieces *contents)
 	return write_vector(fd, vector, count);
 }
 
-static bool write_new(const char *path, int flags, const struct pieces *contents)
+static bool write_new(const char *path, int flags, const struct pieces *contents, bool replaces)
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
 
 	/* Without its blocks in hand, ext4 starts writing a file out when it replaces another. */
-	if (fd >= 0 && contents->size >= (1 << 20))
+	if (fd >= 0 && replaces && contents->size >= (1 << 20))
 		(void)!fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)contents->size);
 	return fd >= 0 && close_keeping_errno(fd, write_pieces(fd, contents));
 }
@@ -231,9 +231,10 @@ bool file_try_write(const char *path, const struct pieces *contents)
 {
 	struct timespec now;
 	struct stat st;
+	bool exists = !stat(path, &st);
 
-	if (!stat(path, &st) && S_ISCHR(st.st_mode))
-		return write_new(path, 0, contents);
+	if (exists && S_ISCHR(st.st_mode))
+		return write_new(path, 0, contents, false);
 
 	/* The clock tells apart the machines that share a folder over NFS. */
 	clock_gettime(CLOCK_REALTIME, &now);
@@ -241,7 +242,7 @@ bool file_try_write(const char *path, const struct pieces *contents)
 	                                (unsigned)getpid(), now.tv_nsec);
 
 	cleanup_add(staged);
-	bool ok = write_new(staged, O_CREAT | O_EXCL, contents) && !rename(staged, path);
+	bool ok = write_new(staged, O_CREAT | O_EXCL, contents, exists) && !rename(staged, path);
 	int saved = errno;
 
 	if (!ok)

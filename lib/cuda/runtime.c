@@ -119,8 +119,9 @@ static void add_libraries(struct device_link *device)
 		    (runtime->kind == FILE_ARCHIVE && runtime->vendor) &&
 		    !runtime->objects.items[0]->eager)
 			add_static_runtime(link, runtime->path);
-	} else if (choice && str_equal(choice->value, "none")) {
-		explain("no CUDA runtime is added, as -cudart none asks");
+	} else if (choice ? str_equal(choice->value, "none") : !settings.add_cudart) {
+		explain("no CUDA runtime is added, as %s asks",
+		        choice ? "-cudart none" : "the add-cudart setting");
 	} else if (choice && str_equal(choice->value, "shared") && root &&
 	           (path = layout_find_library(root, SHARED_RUNTIME "*"))) {
 		link_add_library(link, path);

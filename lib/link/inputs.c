@@ -5,6 +5,8 @@
 #include "binary/processor.h"
 #include "link/driver.h"
 
+#include <fnmatch.h>
+
 /* What --push-state saves. */
 struct mode {
 	bool whole, static_only;
@@ -33,6 +35,7 @@ struct finder {
 	bool in_lib, raw_binary;
 	size_t group_depth, group_start;
 	struct map seen;
+	struct args remaps;  /* a pattern, then what stands for the files that match it */
 	enum stage found_in; /* by the last search */
 };
 
@@ -119,13 +122,34 @@ static void add_file(struct inputs *out, struct file *file)
 	}
 }
 
+static const char *remapped(const struct finder *finder, const char *path)
+{
+	for (size_t i = 0; i + 1 < finder->remaps.len; i += 2)
+		if (!fnmatch(finder->remaps.items[i], path, 0))
+			return finder->remaps.items[i + 1];
+	return path;
+}
+
+static void add_remaps(struct finder *finder, const struct arg *arg)
+{
+	const char *text = arg_is(arg, "--remap-inputs") ? arg->value : file_text(arg->value);
+	struct args lines = str_split(text ? text : "", "\r\n");
+
+	vec_each (line, &lines) {
+		struct args pair = str_split(line, strchr(line, '=') ? "=" : " \t");
+
+		if (line[0] != '#' && pair.len == 2)
+			args_append(&finder->remaps, &pair);
+	}
+}
+
 static bool read_script(struct finder *finder, struct input *input);
 
 /* `input` says where the file is named, and `path` is where it was found. */
 static bool add_input(struct finder *finder, struct input input, const char *path)
 {
 	struct inputs *out = finder->out;
-	struct file *file = file_load(path);
+	struct file *file = file_load(path = remapped(finder, path));
 
 	if (!file)
 		return false;
@@ -263,11 +287,11 @@ static bool follow(struct finder *finder, const struct arg *arg, size_t word)
 
 	switch (arg->role) {
 	case ROLE_INPUT:
-		if (!path_exists(under_sysroot(finder, arg->value)))
-			args_add(&finder->out->missing_files, arg->value);
-		else if (!finder->raw_binary)
-			return add_input(finder, input, under_sysroot(finder, arg->value));
-		return true;
+		/* A word that names no file may be the value of an option that we do not know. */
+		if (finder->raw_binary ||
+		    !path_exists(remapped(finder, under_sysroot(finder, arg->value))))
+			return true;
+		return add_input(finder, input, under_sysroot(finder, arg->value));
 	case ROLE_LIBRARY:
 		return add_library(finder, input, arg->value);
 	case ROLE_SCRIPT:
@@ -295,6 +319,8 @@ static void note_option(struct finder *finder, const struct arg *arg, enum stage
 		out->output = arg->value;
 	} else if (arg_is(arg, "--sysroot")) {
 		finder->sysroot = arg->value;
+	} else if (arg_is(arg, "--remap-inputs --remap-inputs-file")) {
+		add_remaps(finder, arg);
 	}
 	out->shared |= arg->role == ROLE_SHARED;
 	out->partial |= arg->role == ROLE_PARTIAL_LINK;
@@ -325,6 +351,16 @@ bool inputs_find(const struct host_line *host, const struct args *extra_dirs, st
 	}
 	finder.asked[STAGE_BUILT_IN] = inputs_option(out, "--nostdlib");
 	finder.mode.static_only = out->partial || line_last(&host->line, "-static -static-pie -r");
+
+	/* The driver's own inputs are files for certain, unless an unknown option comes first. */
+	vec_each (arg, &host->args) {
+		const char *path = arg->word_count ? host->words.items[arg->first_word].text : NULL;
+
+		if (arg->item.arg.role == ROLE_INPUT && path &&
+		    !path_exists(remapped(&finder, under_sysroot(&finder, path))) &&
+		    !(arg_at && host->args.items[arg_at - 1]->item.arg.role == ROLE_UNKNOWN))
+			args_add(&out->missing_files, path);
+	}
 
 	size_t word = 0;
 

@@ -52,6 +52,8 @@ static const struct setting {
 	{ "cache-dir", TYPE_PATH, &settings.cache_dir, "", "the cache's folder" },
 	{ "cache-size", TYPE_SIZE, &settings.cache_size, "5G", "the cache's size limit" },
 	{ "jobs", TYPE_COUNT, &settings.jobs, "auto", "the most jobs to run at once" },
+	{ "add-cudart", TYPE_SWITCH, &settings.add_cudart, "on",
+	  "add the CUDA runtime to a link that lacks it" },
 	{ "cmake-links", TYPE_SWITCH, &settings.cmake_links, "on",
 	  "have CMake send final links through rdcwrap" },
 	{ "explain", TYPE_SWITCH, &settings.explain, "off", "give the reason for each decision" },

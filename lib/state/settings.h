@@ -46,7 +46,7 @@ struct settings {
 	const char *cache_dir;
 	uint64_t cache_size;
 	uint64_t jobs; /* 0: the jobserver's tokens, or the cores */
-	bool cmake_links;
+	bool add_cudart, cmake_links;
 	bool explain, dry_run, quiet;
 };
 
