@@ -97,7 +97,7 @@ static const char *rewrite_object(struct object *object, const struct offload_im
 
 	struct pieces contents = elf_writer_finish(&rewrite.writer);
 
-	object->host_bytes = pieces_join(&contents);
+	object->host_bytes = pieces_flatten(&contents);
 	object->path = NULL;
 	return NULL;
 }

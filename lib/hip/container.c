@@ -70,15 +70,3 @@ const char *container_open(const struct object *object, const char *kind, struct
 	}
 	return fault;
 }
-
-struct span pieces_join(const struct pieces *pieces)
-{
-	unsigned char *bytes = arena_alloc(pieces->size), *at = bytes;
-
-	vec_each (piece, &pieces->list) {
-		if (piece.data)
-			memcpy(at, piece.data, piece.size);
-		at += piece.size;
-	}
-	return span_of(bytes, pieces->size);
-}

@@ -20,6 +20,3 @@ bool container_is_section(const char *name);
 
 /* Whether the symbol is one of the new driver's entries. If so, gives what it registers. */
 const char *container_entry_name(const char *symbol);
-
-/* A copy in one piece, for a rewritten object that is to be read again. */
-struct span pieces_join(const struct pieces *pieces);

@@ -204,7 +204,7 @@ static bool import(const struct object *object, struct elf_writer *out)
 {
 	struct pieces contents = object_contents(object);
 	struct elf elf;
-	const char *fault = elf_parse(pieces_join(&contents), &elf);
+	const char *fault = elf_parse(pieces_flatten(&contents), &elf);
 
 	if (!fault)
 		fault = elf_writer_import(&elf, out);
