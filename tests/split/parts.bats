@@ -166,3 +166,18 @@ load split
 	assert_refused app "sm_90 alone" "part-size of 64.0 KiB"
 	[[ ${lines[1]} == *" large.o" && ${lines[2]} == *" one.o" && ! -e app.rdc ]]
 }
+
+@test "a later link cannot take over a library whose code has moved, and says why" {
+	pair && rdcwrap g++ --rdcwrap-split=per-arch -shared base.o -o libbase.so
+	run rdcwrap g++ main.o left.o ./libbase.so -o app
+	assert_refused app base_value libbase.so "split"
+}
+
+@test "a library that leaves its device link to a later one keeps its modules" {
+	pair
+	run -0 rdcwrap --rdcwrap-split=per-arch -shared --no-device-link left.o -o libleft.so
+	assert_output "left.o stays in the file"
+	rdcwrap g++ --rdcwrap-split=per-arch main.o ./libleft.so base.o -o app
+	keep_parts app sm_90
+	assert_equal "$(offered app | xargs -n 1 | sort | xargs)" "$ALL sm_90 sm_90"
+}

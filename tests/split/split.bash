@@ -77,3 +77,23 @@ flip() {
 	# shellcheck disable=SC2059
 	printf "\\x$(printf %02x $((byte ^ 1)))" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
 }
+
+# inflate OBJECT SIZE: pads the last entry of its fat binary by SIZE, in a sparse file.
+inflate() {
+	python3 - "$1" "$(numfmt --from=iec "$2")" <<-'END'
+		import struct, sys
+		path, more = sys.argv[1], int(sys.argv[2])
+		data = bytearray(open(path, "rb").read())
+		def get(at): return struct.unpack_from("<Q", data, at)[0]
+		def put(at, value): struct.pack_into("<Q", data, at, value)
+		start = data.index(struct.pack("<I", 0xBA55ED50))
+		size, entry = 16 + get(start + 8), start + 16
+		while (after := entry + (get(entry) >> 32) + get(entry + 8)) < start + size: entry = after
+		header = next(at for at in range(get(40), len(data), 64) if get(at + 24) == start)
+		put(start + 8, size - 16 + more), put(entry + 8, get(entry + 8) + more)
+		put(header + 24, len(data)), put(header + 32, size + more)
+		with open(path, "wb") as out:
+		    out.write(data + data[start:start + size])
+		    out.truncate(len(data) + size + more)
+	END
+}
