@@ -39,23 +39,23 @@ def link(split: str) -> None:
     subprocess.check_call([RDCWRAP, "g++", f"--rdcwrap-split={split}", "copies.o", *objects])
 
 
-def run(job: str, env: dict[str, str]) -> tuple[float, float, float, str]:
+def run(job: str) -> tuple[float, float, float, str]:
     """Milliseconds of wall and of CPU time, peak resident MiB, and the output."""
     start = time.perf_counter()
-    with subprocess.Popen(["./a.out", job], env=os.environ | env, stdout=subprocess.PIPE) as child:
+    with subprocess.Popen(["./a.out", job], stdout=subprocess.PIPE) as child:
         _, _, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         said = child.communicate()[0].decode().strip()
     return wall * 1e3, (usage.ru_utime + usage.ru_stime) * 1e3, usage.ru_maxrss / 1024, said
 
 
-def report(title: str, env: dict[str, str]) -> None:
-    runs = [run("", env) for _ in range(RUNS)]
+def report(title: str) -> None:
+    runs = [run("") for _ in range(RUNS)]
     wall = statistics.median(one[0] for one in runs)
     cpu = statistics.median(one[1] for one in runs)
-    line = f"{title:26}{wall:6.1f} ms{cpu:6.1f} ms CPU{run('mappings', env)[3]:>6} mappings"
+    line = f"{title:26}{wall:6.1f} ms{cpu:6.1f} ms CPU{run('mappings')[3]:>6} mappings"
     if shutil.which("nvidia-smi"):
-        wall, _, memory, right = run("run", env)
+        wall, _, memory, right = run("run")
         line += f"; {right} right in {wall:.0f} ms and {memory:.0f} MiB"
     print(line)
 
@@ -71,16 +71,15 @@ def main() -> None:
         os.chdir(folder)
         archs = build()
         link("off")
-        report("not split", {})
+        report("not split")
         link("files")
-        report("one part for all archs", {})
+        report("one part for all archs")
         link("per-arch")
-        report("all 12 parts", {})
+        report("all 12 parts")
         keep_parts(archs[::2] + ["sm_90"])
-        report("every other part", {})
+        report("every other part")
         keep_parts(["sm_90"])
-        report("sm_90 alone", {})
-        report("the same, RDCWRAP_GPUS set", {"RDCWRAP_GPUS": "sm_90"})
+        report("sm_90 alone")
 
 
 if __name__ == "__main__":

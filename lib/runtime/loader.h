@@ -33,7 +33,9 @@ struct binary {
 	struct slice *slices;
 	size_t slice_count;
 	const void *address; /* what the runtime gets */
-	uint64_t wrapper[3]; /* a copy of the compiler's, which may be read-only */
+	bool registered, has_modules;
+	struct binary *image; /* that a module was linked into */
+	uint64_t wrapper[3];  /* a copy of the compiler's, which may be read-only */
 };
 
 /* The address range of one batch. */
@@ -129,5 +131,13 @@ bool rdcwrap_serves(const struct loader *loader, const struct binary *binary, co
 
 /* Says, once, which absent part would serve the GPU. Returns false if none would. */
 bool rdcwrap_ask_for_part(struct loader *loader, const struct binary *binary, const char *gpu);
+
+/* loader_cuda.c */
+
+/* Whether anything that was registered has slices that are not installed. */
+bool rdcwrap_cuda_has_gaps(void);
+
+/* If so, asks for the parts that the machine's GPUs lack. Any thread may call it, and often. */
+void rdcwrap_check_cuda(void);
 
 #pragma GCC visibility pop

@@ -1,6 +1,6 @@
 /*
  * Which slices to offer. The driver is the best judge, so it gets all that are installed, and
- * the GPUs are looked at only when those are too many or some are missing.
+ * the GPUs are looked at only when those are too many, or to name a part that is missing.
  */
 #include "runtime/loader.h"
 

@@ -3,6 +3,7 @@
 #include "runtime/registration.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -122,62 +123,80 @@ static const struct platform cuda = {
 
 static struct loader loader = { &cuda };
 
-/* Without an image for the GPU, the driver links one from the modules, if each has code for it. */
-static bool modules_serve(const void **modules, const char *gpu)
-{
-	for (const void **module = modules; module && *module; module++) {
-		const struct binary *binary = rdcwrap_load(&loader, *module);
+static atomic_bool has_gaps;
 
-		if (binary && !rdcwrap_serves(&loader, binary, gpu))
-			return false;
-	}
-	return modules && *modules;
+/* The first of the image's modules after `module` that has no code for the GPU, or NULL. */
+static const struct binary *next_lacking(const struct binary *image, const struct binary *module,
+                                         const char *gpu)
+{
+	const struct binary *end = loader.binaries + rdcwrap_split_table->binary_count;
+
+	for (module = module ? module + 1 : loader.binaries; module < end; module++)
+		if (module->image == image && !rdcwrap_serves(&loader, module, gpu))
+			return module;
+	return NULL;
 }
 
-static void check_gpus(const struct binary *image, const void **modules)
+/* Without an image for the GPU, the driver links one from the modules, if each has code for it. */
+static void check_image(const struct binary *image, const char *gpu)
 {
-	bool gaps = image && rdcwrap_has_gaps(image);
+	if (rdcwrap_serves(&loader, image, gpu) ||
+	    (image->has_modules && !next_lacking(image, NULL, gpu)) ||
+	    rdcwrap_ask_for_part(&loader, image, gpu) || !image->has_modules)
+		return;
+	for (const struct binary *module = NULL; (module = next_lacking(image, module, gpu));)
+		rdcwrap_ask_for_part(&loader, module, gpu);
+}
 
-	for (const void **module = modules; module && *module; module++) {
-		const struct binary *binary = rdcwrap_load(&loader, *module);
+bool rdcwrap_cuda_has_gaps(void)
+{
+	return has_gaps;
+}
 
-		gaps |= binary && rdcwrap_has_gaps(binary);
-	}
-	for (size_t i = 0; gaps && i < rdcwrap_gpus(&loader)->count; i++) {
-		const char *gpu = loader.gpus.archs[i];
-
-		if ((image && rdcwrap_serves(&loader, image, gpu)) || modules_serve(modules, gpu) ||
-		    (image && rdcwrap_ask_for_part(&loader, image, gpu)))
-			continue;
-		for (const void **module = modules; module && *module; module++) {
-			const struct binary *binary = rdcwrap_load(&loader, *module);
-
-			if (binary && !rdcwrap_serves(&loader, binary, gpu))
-				rdcwrap_ask_for_part(&loader, binary, gpu);
-		}
-	}
+void rdcwrap_check_cuda(void)
+{
+	if (!has_gaps || !atomic_exchange(&has_gaps, false))
+		return;
+	for (size_t g = 0; g < rdcwrap_gpus(&loader)->count; g++)
+		for (size_t i = 0; i < rdcwrap_split_table->binary_count; i++)
+			if (loader.binaries[i].registered)
+				check_image(&loader.binaries[i], loader.gpus.archs[g]);
 }
 
 void **rdcwrap_register_cuda(struct fatbin_wrapper *wrapper)
 {
 	struct binary *image = rdcwrap_load(&loader, wrapper->fatbin);
 	const void **modules = wrapper->version == 2 ? wrapper->modules : NULL;
+	bool gaps = image && rdcwrap_has_gaps(image);
 
-	check_gpus(image, modules);
-	for (const void **module = modules; module && *module; module++) {
-		const struct binary *binary = rdcwrap_load(&loader, *module);
+	for (const void **fatbin = modules; fatbin && *fatbin; fatbin++) {
+		struct binary *module = rdcwrap_load(&loader, *fatbin);
 
-		*module = binary ? binary->address : *module;
+		if (!module)
+			continue;
+		module->image = image;
+		gaps |= rdcwrap_has_gaps(module);
+		*fatbin = module->address;
 	}
 	if (image) {
+		image->registered = true;
+		image->has_modules = modules && *modules;
 		wrapper = memcpy(image->wrapper, wrapper, sizeof(*wrapper));
 		wrapper->fatbin = image->address;
 	}
+
+	/* Where the GPUs are known for free, there is no reason to wait for a failure. */
+	if (gaps && image && (loader.gpus_sought || getenv(GPUS_VARIABLE)))
+		for (size_t g = 0; g < rdcwrap_gpus(&loader)->count; g++)
+			check_image(image, loader.gpus.archs[g]);
+	else if (gaps)
+		has_gaps = true;
 	return __cudaRegisterFatBinary(wrapper);
 }
 
 /* The lowest priority there is for programs, so that it runs after all that unregisters. */
 __attribute__((destructor(101))) static void unload(void)
 {
+	has_gaps = false;
 	rdcwrap_unload(&loader);
 }

@@ -24,6 +24,12 @@
 #define SPLIT_CUDA_LIMIT (((uint64_t)1 << 31) - 1)
 #define SPLIT_CUDA_HEADER 16
 
+/* The CUDA functions that loader_watch.c stands in front of, each as the prefix and its name. */
+#define SPLIT_WATCH_PREFIX "rdcwrap_watch_"
+#define SPLIT_WATCHED                                                                        \
+	"cudaLaunchKernel cudaLaunchKernel_ptsz __cudaLaunchKernel __cudaLaunchKernel_ptsz " \
+	"cudaGetLastError cudaPeekAtLastError cudaGetErrorString __cudaInitModule"
+
 enum split_platform {
 	PLATFORM_CUDA,
 	PLATFORM_HIP,

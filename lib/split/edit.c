@@ -138,12 +138,9 @@ void edit_symbol(struct edit *edit, size_t index, const char *name, struct elf_s
 		           sizeof(to.section));
 }
 
-uint32_t edit_add_symbol(struct edit *edit, const char *name, const struct edited *section)
+static uint32_t append_symbol(struct edit *edit, struct elf_symbol symbol)
 {
-	/* Weak, since an object with no strong symbols may be named twice on a line. */
-	struct elf_symbol symbol = { name,       (uint32_t)section->index, STB_WEAK, STT_OBJECT,
-		                     STV_HIDDEN, size_of(section) };
-	Elf64_Sym raw = raw_symbol(add_symbol_name(edit, name), &symbol);
+	Elf64_Sym raw = raw_symbol(add_symbol_name(edit, symbol.name), &symbol);
 	uint32_t large = raw.st_shndx == SHN_XINDEX ? symbol.section : 0;
 	struct edited *indexes = large_indexes(edit, large);
 
@@ -151,6 +148,18 @@ uint32_t edit_add_symbol(struct edit *edit, const char *name, const struct edite
 		pieces_copy(&indexes->tail, &large, sizeof(large));
 	pieces_copy(&edit->symbols->tail, &raw, sizeof(raw));
 	return (uint32_t)(size_of(edit->symbols) / sizeof(raw) - 1);
+}
+
+/* Weak, since an object with no strong symbols may be named twice on a line. */
+uint32_t edit_add_symbol(struct edit *edit, const char *name, const struct edited *section)
+{
+	return append_symbol(edit, (struct elf_symbol){ name, (uint32_t)section->index, STB_WEAK,
+	                                                STT_OBJECT, STV_HIDDEN, size_of(section) });
+}
+
+void edit_add_reference(struct edit *edit, struct elf_symbol symbol)
+{
+	append_symbol(edit, symbol);
 }
 
 bool edit_spill(const struct pieces *contents, struct span *out)

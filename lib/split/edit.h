@@ -38,6 +38,9 @@ void edit_symbol(struct edit *edit, size_t index, const char *name, struct elf_s
 /* A hidden symbol at the end of the section's tail; only globals can be added. Gives its index. */
 uint32_t edit_add_symbol(struct edit *edit, const char *name, const struct edited *section);
 
+/* Has the linker look for a symbol that no relocation needs. */
+void edit_add_reference(struct edit *edit, struct elf_symbol symbol);
+
 /* Reports a failure. */
 bool edit_finish(struct edit *edit, struct pieces *out);
 

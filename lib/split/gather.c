@@ -38,7 +38,7 @@ struct fat *source_target(const struct source *source, const struct elf_symbols 
 	return source_fat_at(source, symbol.section, *offset);
 }
 
-size_t source_registrar(const struct source *source, const struct container *container)
+bool source_registers(const struct source *source, const struct container *container)
 {
 	struct elf_symbols symbols = elf_symbols(&source->elf, SHT_SYMTAB);
 
@@ -46,9 +46,9 @@ size_t source_registrar(const struct source *source, const struct container *con
 		struct elf_symbol symbol = elf_symbol(&symbols, i);
 
 		if (symbol.section == SHN_UNDEF && str_equal(symbol.name, container->registrar))
-			return i;
+			return true;
 	}
-	return 0;
+	return false;
 }
 
 static bool is_our_link(const struct link *link, const struct object *object)
@@ -183,7 +183,7 @@ static bool follow_references(const struct source *source)
 		struct fat *fat = source_fat_at(source, symbol.section, symbol.value);
 
 		if (fat && (!fat->container->exported || symbol.value != fat->offset ||
-		            !str_after(symbol.name, fat->container->exported)))
+		            !strstr(symbol.name, fat->container->exported)))
 			return false;
 		if (fat) {
 			fat->moves = true;
@@ -207,7 +207,7 @@ static struct map covered_modules(const struct splitter *split)
 
 	vec_each (source, &split->sources)
 		if (has_live_link(split->link, source->object) && !source->object->file->vendor &&
-		    source_registrar(source, &containers[PLATFORM_CUDA]))
+		    source_registers(source, &containers[PLATFORM_CUDA]))
 			vec_each (earlier, &source->object->links)
 				vec_each (id, &earlier->ids)
 					map_add(&ids, id, id);
@@ -255,7 +255,7 @@ static const char *why_kept(const struct splitter *split, const struct source *s
 		               : "its device link is left to a later one";
 	if (fat->container->exported && fat->role == SPLIT_LINKED)
 		return NULL;
-	return source_registrar(source, fat->container)
+	return source_registers(source, fat->container)
 	               ? NULL
 	               : "it is not registered with the runtime in the usual way";
 }

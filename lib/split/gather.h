@@ -9,8 +9,8 @@ bool gather(struct splitter *split);
 /* The fat binary that holds this place in the source, or NULL. */
 struct fat *source_fat_at(const struct source *source, size_t section, uint64_t offset);
 
-/* The index of the source's undefined reference to the runtime's registration, or 0. */
-size_t source_registrar(const struct source *source, const struct container *container);
+/* Whether the source leaves the runtime's registration function undefined. */
+bool source_registers(const struct source *source, const struct container *container);
 
 /* The fat binary that a relocation points into, and the offset of that place; or NULL. */
 struct fat *source_target(const struct source *source, const struct elf_symbols *symbols,

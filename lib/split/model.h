@@ -78,7 +78,7 @@ struct container {
 	uint64_t limit;       /* on one fat binary */
 	uint64_t alignment;   /* of a fat binary, and of its first slice in a part */
 	bool chained;         /* its slices follow a header and each other, so it can be grouped */
-	const char *exported; /* how symbols start by which other objects' wrappers find it */
+	const char *exported; /* is in the names by which other objects' wrappers find it */
 
 	/* Sets the bytes and the slices, whose archs are private copies. Gives NULL or a fault. */
 	const char *(*cut)(struct span bytes, struct fat *out);

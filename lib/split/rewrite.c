@@ -165,19 +165,30 @@ static bool needs_loader(const struct splitter *split, const struct source *sour
 	return false;
 }
 
+/* What the source is to call in place of a function of the runtime, or NULL. */
+static const char *stand_in_for(const struct splitter *split, const bool *redirected,
+                                const char *name)
+{
+	for (size_t p = 0; p < PLATFORM_COUNT; p++)
+		if (redirected[p] && str_equal(name, containers[p].registrar))
+			return containers[p].loader_name;
+	if (split->to_files && redirected[PLATFORM_CUDA] && strstr(name, "cuda") &&
+	    str_among(name, SPLIT_WATCHED))
+		return str_format(SPLIT_WATCH_PREFIX "%s", name);
+	return NULL;
+}
+
 bool rewrite(const struct splitter *split, const struct source *source)
 {
 	const struct elf *elf = &source->elf;
 	struct rewriter rewriter = { source, .symbols = elf_symbols(elf, SHT_SYMTAB) };
-	size_t registrars[PLATFORM_COUNT] = { 0 };
-	bool moves = false, registers = false;
+	bool redirected[PLATFORM_COUNT], moves = false, registers = false;
 
 	vec_each (fat, &source->fats)
 		moves |= fat->moves;
 	for (size_t p = 0; p < PLATFORM_COUNT; p++) {
-		if (needs_loader(split, source, &containers[p]))
-			registrars[p] = source_registrar(source, &containers[p]);
-		registers |= registrars[p] != 0;
+		redirected[p] = needs_loader(split, source, &containers[p]);
+		registers |= redirected[p] && source_registers(source, &containers[p]);
 	}
 	if (!moves && !registers)
 		return true;
@@ -195,12 +206,16 @@ bool rewrite(const struct splitter *split, const struct source *source)
 	}
 	for (size_t i = 1; i < rewriter.symbols.count; i++) {
 		struct elf_symbol symbol = elf_symbol(&rewriter.symbols, i);
+		const char *stand_in = symbol.section == SHN_UNDEF
+		                               ? stand_in_for(split, redirected, symbol.name)
+		                               : NULL;
 
-		if (moves)
+		if (stand_in) {
+			edit_symbol(&rewriter.edit, i, stand_in, symbol);
+			edit_add_reference(&rewriter.edit, symbol);
+		} else if (moves) {
 			move_symbol(&rewriter, i, symbol);
-		for (size_t p = 0; p < PLATFORM_COUNT; p++)
-			if (i == registrars[p])
-				edit_symbol(&rewriter.edit, i, containers[p].loader_name, symbol);
+		}
 	}
 
 	struct pieces *replacement = NEW(struct pieces);

@@ -18,6 +18,7 @@
 EMBED_RUNTIME(loader_core, "loader")
 EMBED_RUNTIME(loader_choice, "loader_choice")
 EMBED_RUNTIME(loader_files, "loader_files")
+EMBED_RUNTIME(loader_watch, "loader_watch")
 
 static bool add_object(struct link *link, const char *name, struct pieces contents)
 {
@@ -73,6 +74,9 @@ static bool add_loader(struct splitter *split)
 			return false;
 		before = container;
 	}
+	if (split->to_files && split->archs.items[0]->container->platform == PLATFORM_CUDA &&
+	    !add_object(link, "loader-watch", pieces_of(loader_watch())))
+		return false;
 	link_add_library(link, "-ldl"); /* part of libc only from glibc 2.34 on */
 	return add_object(link, "loader", pieces_of(loader_core())) &&
 	       add_object(link, "loader-choice", pieces_of(loader_choice())) &&

@@ -54,11 +54,27 @@ in_every_install() {
 	assert_output "this machine's sm_90 GPU" "$PWD/app.rdc/sm_90.part" one=-1
 }
 
-@test "a child that is forked after the loader has asked NVML" {
+@test "a GPU with just its part is never asked about" {
+	whole_app && keep_parts app sm_90
+	run -0 env LD_DEBUG=files ./app
+	assert_output one=1
+	refute_output "libnvidia-ml.so.1 [0];  dynamically loaded by ./app"
+}
+
+@test "a program whose first need is a managed variable is told too" {
+	echo '__managed__ int value = 3; int main() { return value - 3; }' >managed.cu
+	rdcwrap "${THREE_ARCHS[@]}" managed.cu -o app
+	prints "" ./app
+	keep_parts app sm_120
+	run ./app
+	assert_output "it needs $PWD/app.rdc/sm_90.part"
+}
+
+@test "a forked child, with parts and after the loader has asked NVML" {
 	pair && fixture main.o "$SPLIT_SOURCES/fork.c" gcc -c -DRUN=left_run
 	rdcwrap g++ main.o left.o base.o -o app
 	prints "child=3 parent=3" ./app
-	keep_parts app sm_90
+	rdcwrap g++ --rdcwrap-split=auto --rdcwrap-part-size=13K main.o left.o base.o -o app
 	prints "child=3 parent=3" ./app
 }
 

@@ -26,8 +26,8 @@ split_diamond() {
 
 @test "whole-program code, compressed, with target features" {
 	use_archs gfx90a:xnack+ gfx90a:xnack-
-	compile base -fno-gpu-rdc --offload-compress && main_calling run_base
-	rdcwrap g++ main.o base.o -o app
+	compile kinds -fno-gpu-rdc --offload-compress && main_calling run_kinds
+	rdcwrap g++ main.o kinds.o -o app
 	assert_equal "$(echo app.rdc/*)" "app.rdc/gfx90a-xnack+.part app.rdc/gfx90a-xnack-.part"
 	check ./app
 }
@@ -37,7 +37,7 @@ split_diamond() {
 	rdcwrap g++ -shared -Wl,-u,run_top liball.a -o liball.so
 	gcc main.o ./liball.so -Wl,--allow-shlib-undefined -o app
 	rm liball.so.rdc/gfx1030.part
-	EXPECT_ARCHS=gfx90a check_diamond ./app
+	EXPECT_ARCHS=gfx90a check ./app
 }
 
 @test "a GPU without its part is told which it needs" {
@@ -47,8 +47,8 @@ split_diamond() {
 }
 
 @test "CUDA and HIP in one program keep to parts of their own" {
-	module one && compile base && main_calling one_run run_base
-	rdcwrap g++ --rdcwrap-split=files main.o one.o base.o -o app
+	module one && compile kinds && main_calling one_run run_kinds
+	rdcwrap g++ --rdcwrap-split=files main.o one.o kinds.o -o app
 	assert_equal "$(echo app.rdc/*)" "app.rdc/gfx90a-gfx1030.part app.rdc/sm_90.part"
 	run checked ./app
 	assert_output "image 1: gfx1030 gfx90a"

@@ -8,9 +8,15 @@ refuses_sm_90() {
 	assert_contains "$(<said)" "$PWD/app.rdc/sm_90.part is refused: " "$1"
 }
 
+# launch: runs `app` so that its launch fails, on any machine, and keeps what the loader said.
+launch() {
+	CUDA_VISIBLE_DEVICES='' ./app 2>said
+}
+
 @test "with every part installed it asks nobody and says nothing" {
 	whole_app
 	assert_equal "$(FAKE_GPUS=90 offered app)$(<said)" $ALL
+	FAKE_GPUS=90 launch
 	[[ ! -e nvml-was-asked ]]
 }
 
@@ -83,22 +89,44 @@ refuses_sm_90() {
 
 @test "a GPU that no installed part serves is told which it needs" {
 	whole_app && keep_parts app sm_120
-	FAKE_GPUS="120 86" offered app
+	FAKE_GPUS="120 86" launch
 	assert_equal "$(<said)" "rdcwrap: error: $PWD/app has no device code for this machine's sm_86 \
 GPU: it needs $PWD/app.rdc/sm_80.part, which is not installed"
+}
+
+@test "with parts absent, NVML is not asked until something fails" {
+	whole_app && keep_parts app sm_120
+	assert_equal "$(FAKE_GPUS=90 offered app)$(<said)" sm_120
+	[[ ! -e nvml-was-asked ]]
+}
+
+@test "a process that used CUDA in some other way is told as it ends" {
+	whole one && main_calling
+	rdcwrap g++ --rdcwrap-split=per-arch main.o one.o -o app && keep_parts app sm_120
+	FAKE_GPUS=90 launch
+	[[ ! -s said ]]
+	gcc -shared -x c /dev/null -Wl,-soname,libcuda.so.1 -o driver.so
+	FAKE_GPUS=90 LD_PRELOAD=./driver.so ./app 2>said
+	assert_contains "$(<said)" "it needs $PWD/app.rdc/sm_90.part"
+}
+
+@test "with no parts, a GPU is told at once" {
+	whole_app && rm -r app.rdc
+	FAKE_GPUS=90 offered app
+	assert_contains "$(<said)" "it needs $PWD/app.rdc/sm_90.part"
 }
 
 @test "nothing is said where PTX serves the GPU, or no part would" {
 	pair && rdcwrap g++ --rdcwrap-split=per-arch main.o left.o base.o -o app
 	keep_parts app sm_80
-	FAKE_GPUS="75 90" offered app
+	FAKE_GPUS="75 90" launch
 	[[ -e nvml-was-asked && ! -s said ]]
 }
 
 @test "a GPU that only the modules' PTX would serve is told to get that" {
 	pair && rdcwrap g++ --rdcwrap-split=per-arch main.o left.o base.o -o app
 	keep_parts app sm_90
-	FAKE_GPUS=100 offered app
+	FAKE_GPUS=100 launch
 	assert_contains "$(<said)" "sm_100 GPU: it needs $PWD/app.rdc/sm_80.part"
 	assert_equal "$(wc -l <said)" 1
 }
