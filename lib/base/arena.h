@@ -36,8 +36,10 @@ void *vec_reserve(void *items, size_t len, size_t *cap, size_t size);
 	 (vec)->items[(vec)->len] = (__VA_ARGS__), (void)(vec)->len++)
 
 /* Declares `item` as a copy of each item in turn. Items pushed meanwhile are visited too. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare */
 #define vec_each(item, vec)                                                               \
 	for (size_t item##_at = 0, item##_on = 1; item##_on && item##_at < (vec)->len;    \
 	     item##_at++, item##_on = !item##_on)                                         \
 		for (__typeof__(*(vec)->items) item = (vec)->items[item##_at]; item##_on; \
 		     item##_on = 0)
+/* NOLINTEND(bugprone-macro-parentheses) */

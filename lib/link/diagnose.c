@@ -74,6 +74,14 @@ static bool has_host_stub(struct object *object, const char *symbol)
 	return false;
 }
 
+static bool has_lost_code(const struct object *library)
+{
+	vec_each (module, &library->modules)
+		if (!module->codes.len)
+			return true;
+	return false;
+}
+
 static const char *among_inputs(const struct device_link *device, const struct undefined *entry)
 {
 	vec_each (module, &device->all) {
@@ -91,6 +99,13 @@ static const char *among_inputs(const struct device_link *device, const struct u
 			                  entry->arch);
 	}
 	vec_each (object, &device->link->inputs.objects) {
+		if (object_is_shared(object) && has_lost_code(object) &&
+		    has_host_stub(object, entry->symbol))
+			return str_format(
+				"the shared library %s has it, but its relocatable device code was "
+				"split out or pruned, so no link can take it; link that library "
+				"with split=auto, or its code as a static library",
+				object->name);
 		if (object->modules.len || !has_host_stub(object, entry->symbol))
 			continue;
 		if (object_is_shared(object))
