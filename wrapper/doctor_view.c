@@ -107,6 +107,8 @@ bool doctor_make_view(const char *root, const char *dir)
 
 	const char *staged = str_format("%s.%ld.new", dir, (long)getpid());
 
+	if (path_exists(dir) && (!path_is_dir(dir) || path_list(dir).len))
+		return fail("%s: exists already; remove it, or name a new folder", dir);
 	if (!path_make_dirs(path_dir(dir)) || mkdir(staged, 0777))
 		return fail("%s: cannot be made: %s; name a folder that you may write", dir,
 		            strerror(errno));
@@ -127,7 +129,5 @@ bool doctor_make_view(const char *root, const char *dir)
 		return fail("%s: the toolkit has no cupti.h; install its CUPTI package, or name "
 		            "another toolkit with the nvcc setting",
 		            root);
-	if (view.error == ENOTEMPTY || view.error == EEXIST || view.error == ENOTDIR)
-		return fail("%s: exists already; remove it, or name a new folder", dir);
 	return fail("%s: cannot be made: %s; name another folder", dir, strerror(view.error));
 }
