@@ -45,6 +45,9 @@ format: 1
 # The most jobs to run at once. auto follows Make's or Ninja's jobserver, or else the cores.
 #jobs: auto
 
+# Add the CUDA runtime to a link that has CUDA code and lacks it.
+#add-cudart: on
+
 # With CMAKE_CUDA_COMPILER=rdcwrap, have CMake send final links through rdcwrap too.
 #cmake-links: on
 

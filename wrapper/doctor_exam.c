@@ -109,7 +109,7 @@ const char *exam_file(struct exam *exam, const char *name, const char *text)
 	return name;
 }
 
-/* The user's settings hold, but for those that would skip the work or leave traces of it. */
+/* The user's settings hold, but for those that would skip work or leave traces of it. */
 static struct args own_command(void)
 {
 	struct args argv = { 0 };
@@ -121,7 +121,7 @@ static struct args own_command(void)
 			args_add(&argv, view.origin);
 	args_add(&argv, SETTINGS_FLAG "state-dir=off", SETTINGS_FLAG "cache=off",
 	         SETTINGS_FLAG "dry-run=off", SETTINGS_FLAG "explain=off",
-	         SETTINGS_FLAG "split=off", SETTINGS_FLAG "archs=");
+	         SETTINGS_FLAG "split=off", SETTINGS_FLAG "archs=", SETTINGS_FLAG "add-cudart=on");
 	return argv;
 }
 

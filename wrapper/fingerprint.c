@@ -24,7 +24,7 @@
 #define LINK_SETTINGS                                                                             \
 	"config archs members dlink linker split part-size state-dir cache cache-dir cache-size " \
 	"jobs "                                                                                   \
-	"cmake-links"
+	"add-cudart cmake-links"
 
 /* What the GPU compilers read, or rdcwrap for them, and ccache does not know of. */
 #define VARIABLES                                                                                \
