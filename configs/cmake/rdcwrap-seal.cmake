@@ -117,6 +117,17 @@ function(_rdcwrap_follow target inputs)
   target_sources(${target} PRIVATE "${stem}-$<CONFIG>.${extensions}")
 endfunction()
 
+# Its code stays relocatable, but CMake is to device-link neither it nor its consumers for that.
+function(_rdcwrap_take_over_device_link target)
+  get_property(separable TARGET ${target} PROPERTY CUDA_SEPARABLE_COMPILATION)
+  if(separable)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-rdc=true> $<$<COMPILE_LANG_AND_ID:CUDA,Clang>:-fgpu-rdc>)
+  endif()
+  set_target_properties(${target} PROPERTIES
+    CUDA_SEPARABLE_COMPILATION OFF CUDA_RESOLVE_DEVICE_SYMBOLS OFF)
+endfunction()
+
 function(_rdcwrap_seal target)
   set(taken ${target})
   set(left "")
@@ -126,6 +137,7 @@ function(_rdcwrap_seal target)
   _rdcwrap_reachable_archives(searched "${left}")
   list(REMOVE_ITEM searched "$<TARGET_FILE:${target}>")
   _rdcwrap_replace_interface(${target} "${left}")
+  _rdcwrap_take_over_device_link(${target})
   if(taken OR searched)
     _rdcwrap_follow(${target} "${taken};${searched}")
   endif()
@@ -136,7 +148,6 @@ function(_rdcwrap_seal target)
   endforeach()
   _rdcwrap_command(command)
   set(unsealed "$<TARGET_FILE:${target}>.unsealed.a")
-  set_property(TARGET ${target} PROPERTY CUDA_RESOLVE_DEVICE_SYMBOLS OFF)
   add_custom_command(TARGET ${target} POST_BUILD
     COMMAND "${CMAKE_COMMAND}" -E rename "$<TARGET_FILE:${target}>" "${unsealed}"
     COMMAND ${command} --emit-static-lib -o "$<TARGET_FILE:${target}>" "${unsealed}" ${taken} ${searches}

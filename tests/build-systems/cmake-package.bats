@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# find_package(rdcwrap), with plain nvcc as the compiler.
+load cmake
+
+setup_file() {
+	isolate
+	mkdir -p source/{include,vendor}
+	(cd source && diamond_sources && cd vendor && module base && module spare &&
+		ar rcs libvendor.a base.o spare.o)
+	echo '#define FROM_LEFT 0' >source/include/left.h
+	{ echo '#include <left.h>' && cat source/main.cpp; } >source/consumer.cpp
+	cat >source/CMakeLists.txt <<-'END'
+		cmake_minimum_required(VERSION 3.25)
+		project(sealing LANGUAGES CXX CUDA)
+		find_package(rdcwrap 0.1 REQUIRED)
+
+		add_library(vendor::base STATIC IMPORTED)
+		set_target_properties(vendor::base PROPERTIES IMPORTED_LOCATION ${PROJECT_SOURCE_DIR}/vendor/libvendor.a)
+		foreach(name left right top)
+		  add_library(${name} STATIC ${name}.cu)
+		  set_target_properties(${name} PROPERTIES CUDA_SEPARABLE_COMPILATION ON POSITION_INDEPENDENT_CODE ON)
+		endforeach()
+		rdcwrap_seal_library(top)
+		add_library(own::left ALIAS left)
+		target_include_directories(left PUBLIC include)
+		target_link_libraries(left PRIVATE $<BUILD_INTERFACE:$<$<NOT:$<CONFIG:Never>>:vendor::base>>)
+		target_link_libraries(top PUBLIC own::left PRIVATE right)
+
+		add_executable(app consumer.cpp)
+		target_link_libraries(app PRIVATE top)
+		install(TARGETS top EXPORT sealing)
+		install(EXPORT sealing DESTINATION lib/cmake)
+	END
+	configure 3-make cmake3 'Unix Makefiles'
+	configure 4-ninja cmake4 Ninja
+	build 3-make
+	build 4-ninja
+}
+
+# misuse TEXT: configures a project without languages that ends in TEXT, which must fail.
+misuse() {
+	printf 'cmake_minimum_required(VERSION 3.25)\nproject(misuse NONE)\n%s\n' "$1" >CMakeLists.txt
+	run ! cmake3 -B tree
+	output=$(xargs -d '\n' <<<"$output" | tr -s ' ')
+}
+
+@test "a sealed library serves plain g++ alone, with just the device code that it needs" {
+	main_calling top left right base
+	serves() {
+		plain_link "$BATS_TEST_TMPDIR/work/main.o" libtop.a -o plain && links_diamond plain &&
+			refute_contains "$(ar t libtop.a)" spare
+	}
+	in_each_tree serves
+}
+
+@test "it serves the project's own consumers, with the headers of what it took in" {
+	in_each_tree assert_linked app sm_90 top
+}
+
+@test "it is exported without the libraries that it took in" {
+	cmake4 --install "$TREES/4-ninja" --prefix "$PWD/prefix"
+	run -1 grep -r 'left\|right\|rdcwrap' prefix/lib/cmake
+	[[ -e prefix/lib/libtop.a ]]
+}
+
+@test "it is sealed again when a library in it changes, and only then" {
+	run -0 build "$TREES/4-ninja"
+	assert_output "no work to do"
+	(cd "$TREES/source/vendor" && module base -DVALUE=7 && ar rcs libvendor.a base.o)
+	changes() {
+		cp libtop.a before.a && build . top && ! cmp -s libtop.a before.a
+	}
+	in_each_tree changes
+}
+
+@test "misuse is refused, with the remedy" {
+	misuse 'find_package(rdcwrap 999 REQUIRED)'
+	assert_output 'compatible with requested version "999"'
+	misuse 'find_package(rdcwrap REQUIRED)
+		add_library(headers INTERFACE)
+		rdcwrap_seal_library(headers)'
+	assert_output "headers is not a static library of this directory"
+	misuse 'find_package(rdcwrap REQUIRED)
+		add_library(headers INTERFACE)
+		rdcwrap_install_parts(headers)'
+	assert_output "headers is not linked, so it has no parts"
+}
