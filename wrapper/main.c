@@ -31,9 +31,7 @@ static bool take_flags(struct args *words, struct args *flags)
 			on_line++;
 		else
 			args_add(&given, word);
-
-		/* A pipe can be read only once. */
-		must_expand |= word[0] == '@' && path_exists(word + 1) && !path_is_file(word + 1);
+		must_expand |= response_needs_expanding(word);
 	}
 	if (!response_expand(words, &expanded))
 		return false;
