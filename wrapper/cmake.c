@@ -1,6 +1,7 @@
 #include "cmake.h"
 
 #include "base/path.h"
+#include "cmdline/response.h"
 #include "link/driver.h"
 #include "state/settings.h"
 #include "state/tools.h"
@@ -87,6 +88,15 @@ const char *cmake_real_tool(const struct cmake_folder *folder, const char *name)
 void cmake_prefer_toolkit(const struct cmake_folder *folder)
 {
 	settings_prefer("nvcc", folder->nvcc, folder->path);
+}
+
+void cmake_prefer_own_runtime(const struct cmake_folder *folder, const struct args *words)
+{
+	struct args expanded = { 0 };
+
+	/* A library may mean to use its program's. A program without one would not link at all. */
+	if (response_expand(words, &expanded) && args_has(&expanded, "-shared"))
+		settings_prefer("add-cudart", "off", folder->path);
 }
 
 void cmake_prefer_deferring(const struct cmake_folder *folder, const struct line *line)

@@ -72,6 +72,7 @@ static int run_for_cmake(const struct cmake_folder *folder, const char *name,
 		return step_aside(&command);
 
 	cmake_prefer_toolkit(folder);
+	cmake_prefer_own_runtime(folder, words);
 	if (!resolve("rdcwrap", &command.argv, &invocation))
 		return EXIT_FAILURE;
 	return cmake_is_abi_probe(&invocation) ? cmake_answer_abi_probe(&invocation, folder)

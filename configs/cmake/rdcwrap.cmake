@@ -44,6 +44,11 @@ endfunction()
 
 function(_rdcwrap_wrap_links target launcher)
   get_property(rule TARGET ${target} PROPERTY RULE_LAUNCH_LINK)
+  get_property(type TARGET ${target} PROPERTY TYPE)
+  get_property(runtime TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY)
+  if(type MATCHES "^(SHARED|MODULE)_LIBRARY$" AND runtime MATCHES "^(None|NONE|none)$")
+    string(APPEND rule " env RDCWRAP_ADD_CUDART=off")
+  endif()
   string(STRIP "${rule} \"${launcher}\"" rule)
   set_property(TARGET ${target} PROPERTY RULE_LAUNCH_LINK "${rule}")
 

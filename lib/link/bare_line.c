@@ -4,6 +4,8 @@
 #include "cmdline/response.h"
 #include "state/tools.h"
 
+#include <stdlib.h>
+
 bool bare_is_linker(const char *program)
 {
 	const char *name = path_base(program);
@@ -30,6 +32,22 @@ bool bare_line_parse(const struct args *words, struct line *out)
 		names_output = !names_output && str_equal(word, "-o");
 	}
 	return line_parse(&wrapped, SYNTAX_GCC, out);
+}
+
+struct args bare_choices(const char *linker)
+{
+	const char *kind = strstr(path_base(linker), "ld."),
+		   *options = getenv("COLLECT_GCC_OPTIONS");
+	struct args choices = { 0 }, words = { 0 };
+
+	if (kind)
+		args_add(&choices, str_format("-fuse-ld=%s", kind + strlen("ld.")));
+	words_split(options ? options : "", QUOTING_SHELL, &words);
+	for (size_t at = 0; at + 1 < words.len; at++)
+		if (str_equal(words.items[at], "-B") &&
+		    tool_find(path_join(words.items[at + 1], "ld")))
+			args_add(&choices, "-B", words.items[at + 1]);
+	return choices;
 }
 
 /* A linker of another kind is looked for beside this one first, with its target's prefix. */
@@ -63,7 +81,7 @@ struct command bare_command(const char *linker, const struct args *words)
 			args_add(&command.argv, arg.value);
 		} else if (arg_is(&arg, "-fuse-ld") && !chooses_itself) {
 			command.argv.items[0] = other_linker(linker, arg.value);
-		} else if (!arg_is(&arg, "-nostartfiles")) {
+		} else if (!arg_is(&arg, "-nostartfiles -B")) {
 			arg_emit(&arg, &command.argv);
 		}
 	}

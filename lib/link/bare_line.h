@@ -13,5 +13,8 @@ bool bare_is_linker(const char *program);
 /* Parses a linker's words as the driver's line that would give them. Reports a failure. */
 bool bare_line_parse(const struct args *words, struct line *out);
 
+/* The driver's options that chose this linker, which are not on the linker's line. */
+struct args bare_choices(const char *linker);
+
 /* The linker's command for words in the driver's syntax. The last -fuse-ld chooses the program. */
 struct command bare_command(const char *linker, const struct args *words);

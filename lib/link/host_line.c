@@ -54,8 +54,11 @@ bool host_line_parse(struct host_line *out, const char *driver, const struct arg
 {
 	*out = (struct host_line){ .driver = driver };
 
-	struct args own = frame_take(words, bare_is_linker(driver), &out->frame);
+	bool bare = bare_is_linker(driver);
+	struct args own = bare ? bare_choices(driver) : (struct args){ 0 };
+	struct args inside = frame_take(words, bare, &out->frame);
 
+	args_append(&own, &inside);
 	return line_parse(&own, SYNTAX_GCC, &out->line) && add_args(out, &out->line, compiled);
 }
 

@@ -44,6 +44,11 @@ setting() {
 	in_each_tree cmp host_only "$TREES/plain/host_only"
 }
 
+@test "a library that asks for no CUDA runtime gets none, as with nvcc" {
+	(cd "$TREES/plain" && leaves_runtime_out)
+	in_each_tree leaves_runtime_out
+}
+
 @test "CMake alone builds none of the other consumers" {
 	for file in resolved_{cxx,cuda,fortran} objects uses_imported unmarked_{c,fortran} libwhole.so; do
 		[[ ! -e $TREES/plain/$file ]]

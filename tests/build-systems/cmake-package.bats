@@ -6,7 +6,8 @@ setup_file() {
 	isolate
 	mkdir -p source/{include,vendor}
 	(cd source && diamond_sources && cd vendor && module base && module spare &&
-		ar rcs libvendor.a base.o spare.o)
+		ar rcs libvendor.a base.o spare.o &&
+		module wide "$(gencode sm_80)" "$(gencode sm_90)")
 	echo '#define FROM_LEFT 0' >source/include/left.h
 	{ echo '#include <left.h>' && cat source/main.cpp; } >source/consumer.cpp
 	cat >source/CMakeLists.txt <<-'END'
@@ -28,6 +29,16 @@ setup_file() {
 
 		add_executable(app consumer.cpp)
 		target_link_libraries(app PRIVATE top)
+
+		add_library(split SHARED ${PROJECT_SOURCE_DIR}/vendor/wide.o)
+		set_target_properties(split PROPERTIES VERSION 1.2 LINKER_LANGUAGE CXX
+		  CXX_LINKER_LAUNCHER "${rdcwrap_EXECUTABLE};--rdcwrap-split=per-arch")
+		install(TARGETS split app COMPONENT all)
+		rdcwrap_install_parts(split COMPONENT all)
+		rdcwrap_install_parts(app COMPONENT all)
+		install(TARGETS split DESTINATION opt COMPONENT hopper)
+		rdcwrap_install_parts(split DESTINATION opt COMPONENT hopper ARCHS sm_90)
+
 		install(TARGETS top EXPORT sealing)
 		install(EXPORT sealing DESTINATION lib/cmake)
 	END
@@ -71,6 +82,18 @@ misuse() {
 		cp libtop.a before.a && build . top && ! cmp -s libtop.a before.a
 	}
 	in_each_tree changes
+}
+
+@test "split parts are installed beside the library, all of them or by arch" {
+	cmake3 --install "$TREES/3-make" --prefix "$PWD/all" --component all
+	assert_equal "$(cd all && echo ./*/*.rdc/*)" \
+		"./lib/libsplit.so.1.2.rdc/sm_80.part ./lib/libsplit.so.1.2.rdc/sm_90.part"
+	assert_linked all/lib/libsplit.so sm_80,sm_90 wide
+
+	cmake4 --install "$TREES/4-ninja" --prefix "$PWD/one" --component hopper
+	assert_equal "$(cd one && echo ./*/*.rdc/*)" ./opt/libsplit.so.1.2.rdc/sm_90.part
+	run -0 registrations one/opt/libsplit.so
+	assert_output "kernel wide_kernel sm_90"
 }
 
 @test "misuse is refused, with the remedy" {

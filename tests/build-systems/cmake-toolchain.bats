@@ -4,6 +4,8 @@
 # shellcheck disable=SC2154 # in_each_tree sets log
 load cmake
 
+TOOLCHAIN_FILE=$TEST_BIN/../share/rdcwrap/rdcwrap.cmake
+
 setup_file() {
 	isolate
 	consumers_project
@@ -37,6 +39,10 @@ setup_file() {
 
 @test "a program with no CUDA in it gains nothing" {
 	in_each_tree assert_no_cuda host_only
+}
+
+@test "a library that asks for no CUDA runtime gets none" {
+	in_each_tree leaves_runtime_out
 }
 
 @test "a static library whose device link resolves still serves plain g++" {

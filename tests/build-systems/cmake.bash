@@ -4,7 +4,6 @@
 load ../helpers
 load ../mend/mend
 
-TOOLCHAIN_FILE=$TEST_BIN/../share/rdcwrap/rdcwrap.cmake
 TREES=$BATS_FILE_TMPDIR/work
 
 # Debian's is the oldest that is supported, where it is installed.
@@ -70,6 +69,11 @@ in_each_tree() {
 		count=$((count + 1))
 	done
 	((count > 1))
+}
+
+# leaves_runtime_out: the library whose CUDA_RUNTIME_LIBRARY is None has none.
+leaves_runtime_out() {
+	assert_contains "$(nm -D libno_runtime.so)" "U cudaMalloc"
 }
 
 # links_diamond FILE...

@@ -18,19 +18,21 @@ setup() {
 	FOLDER=$(echo "$TREES"/tree/CMakeFiles/[0-9]*/rdcwrap)/
 	diamond
 	OBJECTS=(top.o left.o right.o base.o)
+	ar rcs libdiamond.a "${OBJECTS[@]}"
 }
 
 @test "a CUDA link keeps the host compiler that CMake was given" {
 	RDCWRAP_EXPLAIN=1 run -0 build "$TREES/tree"
 	assert_output "running $(type -P clang++-15) "
 	assert_linked "$TREES/tree/app" sm_90 base left right top
+	grep -F -- ";-B$FOLDER" "$FOLDER"../CMakeCUDACompiler.cmake
 }
 
 @test "gcc and clang bring the link, and it keeps the linker that they were told to use" {
 	for driver in g++ clang++; do
-		run ! "$driver" main.o "${OBJECTS[@]}" -o app
+		run ! "$driver" main.o libdiamond.a -o app
 		for linker in bfd gold lld mold; do
-			"$driver" -fuse-ld="$linker" main.o "${OBJECTS[@]}" -o app -B"$FOLDER"
+			"$driver" -fuse-ld="$linker" main.o libdiamond.a -o app -B"$FOLDER"
 			links_diamond app
 			assert_equal "$(linker_of app)" "$linker"
 		done
@@ -53,7 +55,6 @@ setup() {
 	thrower -flto=auto -g
 	c_object catcher 'int caught_run(void), top_run(void);
 		int main(int argc, char **argv) { return argc > 1 ? top_run() : caught_run(); }' -flto
-	ar rcs libdiamond.a "${OBJECTS[@]}"
 	g++ -flto=auto -g catcher.o thrower.o libdiamond.a -o app -B"$FOLDER"
 	links_diamond app
 	run -42 ./app
@@ -70,7 +71,7 @@ setup() {
 	mkdir mine
 	printf '#!/bin/sh\ntouch "%s/ran"\nexec ld "$@"\n' "$PWD" >mine/ld
 	chmod +x mine/ld
-	g++ -Bmine main.o "${OBJECTS[@]}" -o app -B"$FOLDER"
+	g++ -Bmine main.o libdiamond.a -o app -B"$FOLDER"
 	links_diamond app
 	[[ -e ran ]]
 }
@@ -81,6 +82,14 @@ setup() {
 		assert_equal "$(linker_of app)" lld
 		RDCWRAP_LINKER=bfd "$driver" -fuse-ld=gold main.o "${OBJECTS[@]}" -o app -B"$FOLDER"
 		assert_equal "$(linker_of app)" bfd
+	done
+}
+
+@test "past 2 GiB, gold gives way to a linker that can place the device code" {
+	bulk bulk1.o 1030 && bulk bulk2.o 1030
+	for driver in g++ clang++; do
+		RDCWRAP_DRY_RUN=1 run -0 "$driver" -shared -fuse-ld=gold bulk?.o -o libbig.so -B"$FOLDER"
+		assert_output "since gold cannot place" " -T " "host link with bfd"
 	done
 }
 
@@ -130,4 +139,14 @@ setup() {
 	rdcwrap ld -shared -o libdiamond.so -L"$gcc_dir" "$gcc_dir/crtbeginS.o" "${OBJECTS[@]}" -lc \
 		"$gcc_dir/crtendS.o"
 	links_diamond libdiamond.so
+}
+
+@test "the folder is not offered to a compiler that may have another use for -B" {
+	mkdir version && cp -a "$FOLDER" version/rdcwrap
+	c_object probe 'int main(void) { return 0; }' -o CMakeCUDACompilerABI.cu.o
+	run -0 version/rdcwrap/rdcwrap-c++ -v CMakeCUDACompilerABI.cu.o
+	assert_output "-l-B$PWD/version/rdcwrap/"
+	echo 'set(CMAKE_CXX_COMPILER_ID "NVHPC")' >version/CMakeCXXCompiler.cmake
+	run -0 version/rdcwrap/rdcwrap-c++ -v CMakeCUDACompilerABI.cu.o
+	refute_output -l-B
 }

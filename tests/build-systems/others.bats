@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Make, Meson and autotools build their examples, and rdcwrap nested in itself links once.
+# CMake, Make, Meson and autotools build their examples, and rdcwrap nested in itself links once.
 # bats file_tags=slow
 load ../helpers
 
@@ -8,6 +8,23 @@ assert_example() {
 	run -0 registrations "$1"
 	assert_equal "$(grep -c '^image' <<<"$output")" 1
 	assert_output "linked sm_80" "kernel _Z3topPi sm_80"
+}
+
+@test "CMake: the example links by the compiler variable, as static and as shared libraries" {
+	cmake -S "$ROOT/examples/cmake" -B . -G Ninja -DCMAKE_CUDA_COMPILER=rdcwrap
+	ninja -j2
+	assert_example app
+
+	cmake . -DBUILD_SHARED_LIBS=ON
+	ninja -j2
+	assert_contains "$(readelf -d app)" libtop.so
+	run -0 registrations app
+	assert_output "kernel _Z3topPi sm_80"
+	assert_contains "$(rdcwrap inspect libtop.so)" "of 4 modules"
+
+	link=$(ninja -t commands CMakeFiles/top.dir/cmake_device_link.o | tail -1)
+	run ! sh -c "nvcc ${link#* }"
+	assert_output "Undefined reference to '_Z4lefti'"
 }
 
 @test "Make: the example links with CXX=rdcwrap-c++, or with rdcwrap.mk" {

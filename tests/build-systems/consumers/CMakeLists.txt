@@ -46,6 +46,9 @@ target_link_libraries(whole PRIVATE top_resolved)
 set_target_properties(whole PROPERTIES
   LINK_LIBRARY_OVERRIDE WHOLE_ARCHIVE,top_resolved,left_resolved,right_resolved,base_resolved)
 
+add_library(no_runtime SHARED host.cpp $<TARGET_OBJECTS:base_object>)
+set_target_properties(no_runtime PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON CUDA_RUNTIME_LIBRARY None)
+
 add_executable(host_only host_only.c)
 
 add_subdirectory(launched)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The toolchain file and the package, with HIP as a CMake language.
+# HIP as a CMake language, with the toolchain file and the package; and HIP under Make.
 load ../hip/hip
 
 setup_file() {
@@ -52,4 +52,14 @@ setup() {
 	g++ main.o "$TREE/libsealed.a" -lamdhip64 -o app
 	check ./app
 	assert_output "launch top_kernel"
+}
+
+@test "Make: HIPCC=rdcwrap-hipcc links archives with no device-link flags" {
+	use_toolchain hipcc
+	diamond
+	# shellcheck disable=SC2016 # Make expands them
+	echo 'app: main.o; $(HIPCC) -B/usr/lib/llvm-15/bin $^ -L. -ltop -lleft -lright -lbase -o $@' >Makefile
+	run ! make HIPCC=hipcc
+	make HIPCC=rdcwrap-hipcc
+	check_diamond ./app
 }
