@@ -15,10 +15,13 @@
 
 #include <errno.h>
 
-/* nvlink's peak memory, as measured: a base, and a multiple of the code that it reads. */
-#define NVLINK_BASE_MEMORY ((uint64_t)64 << 20)
+/*
+ * nvlink's peak memory: a base, and a multiple of the unpacked code that it reads. Each is about
+ * half as much again as the most that was measured, which docs/performance.md has.
+ */
+#define NVLINK_BASE_MEMORY ((uint64_t)128 << 20)
 #define NVLINK_MEMORY_FACTOR 8
-#define NVLINK_LTO_MEMORY_FACTOR 400
+#define NVLINK_LTO_MEMORY_FACTOR 128
 
 /* fatbinary compresses a cubin of more bytes than this without being asked. */
 #define COMPRESSED_PAST 10000000
@@ -314,15 +317,20 @@ static void allow_deferring(struct whole *whole, struct step *step)
 
 static uint64_t expected_memory(const struct nvlink_run *run)
 {
-	uint64_t bytes = 0;
+	uint64_t bytes = NVLINK_BASE_MEMORY;
 
 	vec_each (module, &run->inputs->modules) {
-		const struct code *code = module_pick(module, run->arch);
+		const struct code *taken = module_pick(module, run->arch);
 
-		bytes += code ? code->unpacked_size : 0;
+		vec_each (code, &module->codes)
+			if (run->lto && code->kind == CODE_LTO && cuda_fit(code, run->arch))
+				taken = code;
+		if (taken)
+			bytes += taken->unpacked_size * (taken->kind == CODE_LTO
+			                                         ? NVLINK_LTO_MEMORY_FACTOR
+			                                         : NVLINK_MEMORY_FACTOR);
 	}
-	return NVLINK_BASE_MEMORY +
-	       bytes * (run->lto ? NVLINK_LTO_MEMORY_FACTOR : NVLINK_MEMORY_FACTOR);
+	return bytes;
 }
 
 static bool plan_arch(struct whole *whole, const char *arch, struct plan *plan)
