@@ -1,5 +1,6 @@
 #include "cmake.h"
 
+#include "base/diag.h"
 #include "base/path.h"
 #include "cmdline/response.h"
 #include "link/driver.h"
@@ -75,11 +76,17 @@ const char *cmake_real_tool(const struct cmake_folder *folder, const char *name)
 {
 	const char *tool;
 
-	if (str_equal(name, CMAKE_LAUNCHER))
+	if (str_equal(name, CMAKE_LAUNCHER)) {
+		if (!folder->host_compiler)
+			diag_error("%s: its record of the host compiler cannot be read; configure "
+			           "again with cmake --fresh",
+			           folder->path);
 		return folder->host_compiler;
+	}
 
 	/* nvcc wants a host compiler even to say how it links, and a linker is none. */
-	setenv("NVCC_CCBIN", folder->host_compiler, 0);
+	if (folder->host_compiler)
+		setenv("NVCC_CCBIN", folder->host_compiler, 0);
 	if ((tool = behind_gcc(folder, name)) || (tool = behind_clang(folder, name)))
 		return tool;
 	return tool_require(name, NULL);
@@ -87,7 +94,8 @@ const char *cmake_real_tool(const struct cmake_folder *folder, const char *name)
 
 void cmake_prefer_toolkit(const struct cmake_folder *folder)
 {
-	settings_prefer("nvcc", folder->nvcc, folder->path);
+	if (folder->nvcc)
+		settings_prefer("nvcc", folder->nvcc, folder->path);
 }
 
 void cmake_prefer_own_runtime(const struct cmake_folder *folder, const struct args *words)

@@ -60,16 +60,18 @@ static const struct cmake_folder *read_folder(const char *dir)
 	const char *path = path_join(dir, RECORD);
 	struct document record;
 
-	if (!path_is_file(path) || document_read(path, &record) ||
-	    !str_equal(document_scalar(&record, "format"), RECORD_FORMAT))
+	if (!path_is_file(path))
 		return NULL;
 
-	struct cmake_folder folder = { path_real(dir), document_scalar(&record, "nvcc"),
-		                       document_scalar(&record, "host-compiler") };
+	struct cmake_folder *folder = NEW(struct cmake_folder);
 
-	return folder.path && folder.nvcc && folder.host_compiler
-	               ? arena_copy(&folder, sizeof(folder))
-	               : NULL;
+	folder->path = path_dir(path_absolute(path));
+	if (!document_read(path, &record) &&
+	    str_equal(document_scalar(&record, "format"), RECORD_FORMAT)) {
+		folder->nvcc = document_scalar(&record, "nvcc");
+		folder->host_compiler = document_scalar(&record, "host-compiler");
+	}
+	return folder;
 }
 
 const struct cmake_folder *cmake_folder_of(const char *program)

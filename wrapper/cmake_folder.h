@@ -12,7 +12,7 @@
 
 struct cmake_folder {
 	const char *path;
-	const char *nvcc, *host_compiler;
+	const char *nvcc, *host_compiler; /* NULL if the record is damaged, or of another format */
 };
 
 /*

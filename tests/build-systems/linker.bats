@@ -134,6 +134,15 @@ setup() {
 	done
 }
 
+@test "a damaged record stops only the links that need it, and says what to do" {
+	cp -a "$FOLDER" damaged
+	echo '[' >damaged/rdcwrap-tools.yaml
+	g++ main.o libdiamond.a -o app -Bdamaged/
+	links_diamond app
+	run damaged/rdcwrap-c++ main.o libdiamond.a -o other
+	assert_refused other "$PWD/damaged: " "cmake --fresh"
+}
+
 @test "the launcher form takes a linker's own line" {
 	gcc_dir=$(dirname "$(gcc -print-file-name=crtbeginS.o)")
 	rdcwrap ld -shared -o libdiamond.so -L"$gcc_dir" "$gcc_dir/crtbeginS.o" "${OBJECTS[@]}" -lc \
