@@ -100,6 +100,9 @@ setup() {
 	for flags in -static -static-pie -no-pie -fsanitize=address "-fcf-protection -Wl,-z,now,-z,noexecstack"; do
 		# shellcheck disable=SC2086 # several words
 		rdcwrap g++ $flags main.o left.o base.o -o app 2>/dev/null
+		assert_contains "$(rdcwrap inspect app)" "device link" sm_90
+		# Where there is a driver, a static program crashes in loading it, under nvcc too.
+		[[ $flags != -static* ]] || continue
 		ASAN_OPTIONS=protect_shadow_gap=0:detect_leaks=0 run -0 ./app
 		assert_output left=
 	done

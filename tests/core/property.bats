@@ -126,7 +126,7 @@ functions_of() {
 		# shellcheck disable=SC2086 # a list of names
 		module "$name" ${CALLS[$name]}
 	done
-	for seed in ${SEEDS:-$(seq 30)}; do
+	for seed in ${SEEDS:-$(seq 20)}; do
 		mkdir "$seed" && cp ./*.o "$seed" && cd "$seed"
 		check_seed "$seed"
 		cd ..

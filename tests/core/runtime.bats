@@ -40,7 +40,9 @@ assert_static_runtime() {
 }
 
 @test "a toolkit library is found without its -L" {
-	rdcwrap g++ main.o base.o -lcudart -o app
+	# By its versioned name, since the system's folders may hold another toolkit's libcudart.so.
+	local names=("$(cuda_library_dir)"/libcudart.so.*)
+	rdcwrap g++ main.o base.o -l:"${names[0]##*/}" -o app
 	assert_shared_runtime
 }
 

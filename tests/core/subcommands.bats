@@ -110,7 +110,7 @@ code_of() {
 	module base "${flags[@]}" && main_calling base && echo old >'my app'
 	run -0 --separate-stderr rdcwrap g++ --rdcwrap-dry-run main.o base.o -o 'my app'
 	assert_equal "$(grep -v '^#' <<<"$output" | grep -c '^[^ ]*nvlink ')" 2
-	refute_output fatbinary "nvcc "
+	refute_output "nvcc "
 	eval "words=($(grep -v '^#' <<<"$output" | tail -n 1))"
 	assert_contains "$(printf '[%s]' "${words[@]}")" "g++]" "[main.o][base.o]" "[-o][my app]"
 	assert_equal "$(<'my app')" old
