@@ -194,10 +194,12 @@ static void print_piece(const char *what, const struct object *object, struct im
 
 static void print_split(const struct survey *survey)
 {
-	printf("  %zu fat binaries of build %s%s\n", survey->fat_count, survey->build,
+	printf("  %s%s: %zu fat binar%s, build %s\n",
+	       survey->is_part ? "from a split" : "split into ",
 	       survey->is_part  ? ""
-	       : survey->folder ? str_format(" are split into %s:", survey->folder)
-	                        : " are split into groups inside the file");
+	       : survey->folder ? survey->folder
+	                        : "groups inside the file",
+	       survey->fat_count, survey->fat_count == 1 ? "y" : "ies", survey->build);
 	vec_each (part, &survey->parts)
 		printf("    %s, %s, %s: %s\n", part->name, str_size(part->bytes), state_of(part),
 		       args_join(&part->archs, " "));

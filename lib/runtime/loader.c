@@ -47,6 +47,16 @@ void rdcwrap_complain(const char *format, ...)
 	va_end(args);
 }
 
+uint64_t rdcwrap_number(const char **text, unsigned base)
+{
+	static const char digits[] = "0123456789abcdef";
+	uint64_t number = 0;
+
+	for (const char *digit; (digit = memchr(digits, **text, base)); ++*text)
+		number = number * base + (uint64_t)(digit - digits);
+	return number;
+}
+
 static _Noreturn void give_up(const struct loader *loader)
 {
 	rdcwrap_complain("%s: cannot map its device code: %s; raise the limit on address space "

@@ -2,6 +2,9 @@
  * The loader, which puts split fat binaries together again as they are registered. It goes into
  * users' programs: libc only. Each program or library has a copy of its own, which runs in
  * constructors, so the dynamic loader's lock is all that it needs.
+ *
+ * It may be linked against an older glibc than it was compiled with. So it does without fstat and
+ * strtoul, which newer headers turn into symbols that older libraries lack.
  */
 #pragma once
 
@@ -100,6 +103,9 @@ void rdcwrap_unload(struct loader *loader);
 bool rdcwrap_unlock(struct region *region);
 
 void rdcwrap_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Reads digits, in lower case, and steps over them. */
+uint64_t rdcwrap_number(const char **text, unsigned base);
 
 /* The table's description of a slice, which is there whether or not the slice is. */
 const struct split_slice *rdcwrap_listed(const struct loader *loader, const struct slice *slice);

@@ -54,10 +54,10 @@ static void find_gpus(struct gpus *out)
 
 static unsigned number_of(const char *arch, char *suffix)
 {
-	char *end;
-	unsigned long number = strtoul(arch + strcspn(arch, "0123456789"), &end, 10);
+	const char *rest = arch + strcspn(arch, "0123456789");
+	uint64_t number = rdcwrap_number(&rest, 10);
 
-	*suffix = *end;
+	*suffix = *rest;
 	return strncmp(arch, "sm_", 3) ? 0 : number % 10000;
 }
 

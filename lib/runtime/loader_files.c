@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const struct split_table *const table = rdcwrap_split_table;
@@ -18,15 +17,17 @@ static struct mapping ask_kernel(uintptr_t address, char *path, size_t room)
 {
 	FILE *maps = fopen("/proc/self/maps", "re");
 	struct mapping found = { 0 };
-	char *line = NULL, *rest;
+	char *line = NULL;
 	size_t size = 0;
 
 	while (maps && found.end <= address && getline(&line, &size, maps) > 0) {
-		const char *name = strchr(line, '/');
+		const char *name = strchr(line, '/'), *rest = line;
 
-		found.start = strtoul(line, &rest, 16);
-		found.end = strtoul(rest + strlen("-"), &rest, 16);
-		found.offset = strtoul(rest + strlen(" r--p"), NULL, 16);
+		found.start = rdcwrap_number(&rest, 16);
+		rest += strlen("-");
+		found.end = rdcwrap_number(&rest, 16);
+		rest += strlen(" r--p ");
+		found.offset = rdcwrap_number(&rest, 16);
 		name = name ? name : "";
 		snprintf(path, room, "%.*s", (int)strcspn(name, "\n"), name);
 	}
@@ -88,12 +89,12 @@ static void find_folder(struct loader *loader)
 static const char *check_part(const struct loader *loader, size_t index)
 {
 	struct part *part = &loader->parts[index];
-	struct stat st;
+	off_t end = lseek(part->fd, 0, SEEK_END);
 
-	if (fstat(part->fd, &st) || !S_ISREG(st.st_mode) || !st.st_size)
+	if (end <= 0)
 		return "it is damaged, or not a part";
 
-	size_t size = (size_t)st.st_size;
+	size_t size = (size_t)end;
 	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, part->fd, 0);
 
 	if (bytes == MAP_FAILED)

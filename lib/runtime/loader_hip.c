@@ -5,7 +5,6 @@
 #include "runtime/loader.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define TOPOLOGY "/sys/class/kfd/kfd/topology/nodes"
@@ -44,9 +43,12 @@ static void find_gpus(struct gpus *out)
 
 		if (!properties)
 			return;
-		while (fgets(text, sizeof(text), properties))
+		while (fgets(text, sizeof(text), properties)) {
+			const char *value = text + strlen(key);
+
 			if (!strncmp(text, key, strlen(key)))
-				version = strtoul(text + strlen(key), NULL, 10);
+				version = rdcwrap_number(&value, 10);
+		}
 		fclose(properties);
 		snprintf(text, sizeof(text), "gfx%lu%lx%lx", version / 10000, version / 100 % 100,
 		         version % 100);

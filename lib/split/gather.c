@@ -92,13 +92,15 @@ static bool has_sections(const struct elf *elf)
 }
 
 /* What cannot be read is left as it is, along with the rest of its section. */
-static void read_section(struct source *source, const struct elf_section *section)
+static void read_section(const struct splitter *split, struct source *source,
+                         const struct elf_section *section)
 {
 	const struct container *container = container_of(section->name);
 	size_t before = source->fats.len;
 
-	for (struct span rest = section->data;
-	     container && (rest = fatbin_skip_padding(rest)).size;) {
+	if (!container || !(container->chained || split->to_files))
+		return;
+	for (struct span rest = section->data; (rest = fatbin_skip_padding(rest)).size;) {
 		struct fat *fat = NEW(struct fat);
 
 		*fat = (struct fat){ container, source->object, source->fats.len, section->index,
@@ -128,7 +130,7 @@ static bool add_source(struct splitter *split, struct object *object)
 	for (size_t i = 1; i < source->elf.section_count; i++) {
 		struct elf_section section = elf_section(&source->elf, i);
 
-		read_section(source, &section);
+		read_section(split, source, &section);
 	}
 	vec_push(&split->sources, source);
 	return true;
@@ -245,6 +247,8 @@ static const char *why_kept(const struct splitter *split, const struct source *s
 		return "split is off";
 	if (split->link->inputs.machine != processor_native())
 		return "the loader is built for another processor";
+	if (object_is_gcc_lto(source->object))
+		return "it was compiled with -flto";
 	if (!fat->slices.len)
 		return "it has entries that rdcwrap does not know";
 	if (!fat->moves)

@@ -141,11 +141,11 @@ struct batch {
 static void place_fat(struct splitter *split, const struct fat *fat, uint64_t batch)
 {
 	struct split_slice *head = NULL;
-	const struct part *before = NULL;
+	uint32_t before = UINT32_MAX;
 
 	vec_each (slice, &fat->slices) {
 		struct part *part = split->parts.items[slice->arch->part];
-		bool starts = fat->container->chained && part != before;
+		bool starts = fat->container->chained && slice->arch->part != before;
 
 		if (starts || !fat->container->chained)
 			part->size = align_up(part->size, fat->container->alignment) +
@@ -158,7 +158,7 @@ static void place_fat(struct splitter *split, const struct fat *fat, uint64_t ba
 		if (head)
 			head->total += slice->code.size;
 		part->size += slice->code.size;
-		before = part;
+		before = slice->arch->part;
 	}
 }
 

@@ -58,23 +58,25 @@ static struct pieces wrapping_loader(struct link *link, const struct container *
 	return elf_writer_finish(&writer);
 }
 
+static bool has_moved(const struct splitter *split, const struct container *container)
+{
+	vec_each (arch, &split->archs)
+		if (arch->container == container)
+			return true;
+	return false;
+}
+
 static bool add_loader(struct splitter *split)
 {
 	struct link *link = split->link;
-	const struct container *before = NULL;
 
-	vec_each (arch, &split->archs) {
-		const struct container *container = arch->container;
-
-		if (container != before &&
-		    !add_object(link, container->loader_name + strlen("rdcwrap_"),
-		                bitcode_registers(link, container)
-		                        ? wrapping_loader(link, container)
-		                        : pieces_of(container->loader())))
+	for (const struct container *c = containers; c < containers + PLATFORM_COUNT; c++)
+		if (has_moved(split, c) &&
+		    !add_object(link, "loader-platform",
+		                bitcode_registers(link, c) ? wrapping_loader(link, c)
+		                                           : pieces_of(c->loader())))
 			return false;
-		before = container;
-	}
-	if (split->to_files && split->archs.items[0]->container->platform == PLATFORM_CUDA &&
+	if (split->to_files && has_moved(split, &containers[PLATFORM_CUDA]) &&
 	    !add_object(link, "loader-watch", pieces_of(loader_watch())))
 		return false;
 	link_add_library(link, "-ldl"); /* part of libc only from glibc 2.34 on */
@@ -130,7 +132,7 @@ bool split_apply(struct link *link)
 	if (!split->moved.len)
 		return true;
 
-	explain("%zu fat binaries are split by arch, into %s", split->moved.len,
+	explain("fat binaries to split by arch: %zu, into %s", split->moved.len,
 	        split->to_files ? part_folder(link->output) : "groups inside the output");
 	if (!(split->to_files ? pack_parts(split) : pack_groups(split)))
 		return false;

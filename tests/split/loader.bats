@@ -152,3 +152,9 @@ GPU: it needs $PWD/app.rdc/sm_80.part, which is not installed"
 	keep_parts app sm_80 sm_120
 	assert_equal "$(offered app | xargs -n 1 | uniq -c | xargs)" "3000 compute_80,sm_80,sm_120"
 }
+
+@test "the loader needs only libc, and nothing of it that glibc 2.17 lacks" {
+	whole one && rdcwrap g++ --rdcwrap-split=files -shared one.o -L"$(cuda_library_dir)" -lcudart -o libone.so
+	refute_contains "$(readelf -d libone.so)" nvidia libcuda.
+	refute_contains "$(nm -Du libone.so)" __isoc23 fstat
+}

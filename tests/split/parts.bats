@@ -75,7 +75,7 @@ load split
 	ar rcs libboth.a unused.o one.o
 	rdcwrap g++ --rdcwrap-split=per-arch -Wl,--wrap=unused_run main.o libboth.a -o app \
 		--rdcwrap-explain 2>explained
-	grep -q '2 fat binaries are split' explained
+	grep -q 'to split by arch: 2' explained
 	assert_equal "$(parts app)" "sm_80.part sm_90.part sm_120.part"
 	assert_equal "$(offered app)$(<said)" $ALL
 }

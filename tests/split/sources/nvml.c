@@ -2,6 +2,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+int nvmlInit_v2(void);
+int nvmlShutdown(void);
+int nvmlDeviceGetCount_v2(unsigned *count);
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **device);
+int nvmlDeviceGetCudaComputeCapability(void *device, int *major, int *minor);
+
 static long gpus[8];
 static unsigned gpu_count;
 
