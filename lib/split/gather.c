@@ -332,7 +332,6 @@ static int compare_slices(const void *a, const void *b)
 static void number_slices(struct splitter *split)
 {
 	struct map archs = { 0 };
-	uint32_t count = 0;
 
 	vec_each (fat, &split->moved) {
 		qsort(fat->slices.items, fat->slices.len, sizeof(void *), compare_slices);
@@ -348,7 +347,7 @@ static void number_slices(struct splitter *split)
 		arch->number = (uint32_t)arch_at;
 	vec_each (fat, &split->moved) {
 		vec_each (slice, &fat->slices) {
-			slice->stored.number = count++;
+			slice->stored.number = split->slice_count++;
 			slice->stored.arch = slice->arch->number;
 			slice->stored.size = slice->stored.reach = slice->code.size;
 		}

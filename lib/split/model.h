@@ -63,6 +63,7 @@ struct splitter {
 	struct fats moved;        /* by number */
 	VEC(struct arch *) archs; /* by number */
 	VEC(struct part *) parts;
+	uint32_t slice_count;
 	const char *build;
 };
 

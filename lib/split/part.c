@@ -52,30 +52,30 @@ static struct pieces contents_of(const struct splitter *split, size_t index, uin
 		.arch_count = (uint32_t)split->archs.len,
 		.slice_count = part->slice_count,
 	};
-	struct pieces contents = { 0 }, code = { 0 };
+	struct split_slice *listed = arena_array(part->slice_count, sizeof(*listed));
+	struct pieces contents = { 0 };
 	struct buf head = { 0 };
 
 	snprintf(header.build, sizeof(header.build), "%s", split->build);
 	snprintf(header.part.name, sizeof(header.part.name), "%s", part->name);
 	buf_add(&head, &header, sizeof(header));
 	table_add_archs(split, &head);
+	pieces_add(&contents, buf_span(&head));
+	pieces_add(&contents, span_of(listed, part->slice_count * sizeof(*listed)));
 	vec_each (fat, &split->moved) {
 		vec_each (slice, &fat->slices) {
 			const struct split_slice *stored = &slice->stored;
 
 			if (!fat->loaded || slice->arch->part != index)
 				continue;
-			buf_add(&head, stored, sizeof(*stored));
-			pieces_zeros(&code, stored->offset - part->code_offset - code.size -
-			                            (stored->total ? SPLIT_CUDA_HEADER : 0));
+			*listed++ = *stored;
+			pieces_zeros(&contents, stored->offset - contents.size -
+			                                (stored->total ? SPLIT_CUDA_HEADER : 0));
 			if (stored->total)
-				container_add_header(&code, stored->total);
-			container_add_slice(&code, slice);
+				container_add_header(&contents, stored->total);
+			container_add_slice(&contents, slice);
 		}
 	}
-	pieces_add(&contents, buf_span(&head));
-	pieces_zeros(&contents, part->code_offset - contents.size);
-	pieces_append(&contents, &code);
 	return contents;
 }
 

@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "binary/elf_writer.h"
+#include "cmdline/crosstool.h"
 #include "link/reach.h"
 #include "split/gather.h"
 #include "split/pack.h"
@@ -131,6 +132,10 @@ bool split_apply(struct link *link)
 		return false;
 	if (!split->moved.len)
 		return true;
+	if (split->to_files && crosstool_is_bazel_output(link->output))
+		return fail("%s: Bazel would discard its parts, which are no declared output; set "
+		            "split to auto",
+		            link->output);
 
 	explain("fat binaries to split by arch: %zu, into %s", split->moved.len,
 	        split->to_files ? part_folder(link->output) : "groups inside the output");

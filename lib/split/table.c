@@ -39,18 +39,24 @@ static struct buf lists_of(const struct splitter *split)
 
 		buf_add(&lists, &stored, sizeof(stored));
 	}
+	return lists;
+}
 
-	/* Places in parts depend on what the linker loads, so only the parts have those. */
+/* Places in parts depend on what the linker loads, so only the parts have those. */
+static struct span slices_of(const struct splitter *split)
+{
+	struct split_slice *slices = arena_array(split->slice_count, sizeof(*slices));
+
 	vec_each (fat, &split->moved) {
 		vec_each (slice, &fat->slices) {
-			struct split_slice stored = slice->stored;
+			struct split_slice *stored = &slices[slice->stored.number];
 
+			*stored = slice->stored;
 			if (split->to_files)
-				stored.offset = stored.batch = stored.reach = stored.total = 0;
-			buf_add(&lists, &stored, sizeof(stored));
+				stored->offset = stored->batch = stored->reach = stored->total = 0;
 		}
 	}
-	return lists;
+	return span_of(slices, split->slice_count * sizeof(*slices));
 }
 
 static const char *build_of(const struct splitter *split, struct span lists)
@@ -66,6 +72,7 @@ static const char *build_of(const struct splitter *split, struct span lists)
 struct pieces table_object(struct splitter *split)
 {
 	struct buf lists = lists_of(split);
+	struct span slices = slices_of(split);
 	struct split_table table = {
 		.tag = { SPLIT_TABLE_MAGIC, SPLIT_VERSION },
 		.page = split->page,
@@ -73,13 +80,12 @@ struct pieces table_object(struct splitter *split)
 		.part_count = (uint32_t)split->parts.len,
 		.arch_count = (uint32_t)split->archs.len,
 		.binary_count = (uint32_t)split->moved.len,
+		.slice_count = split->slice_count,
 	};
 	struct elf_writer writer = elf_writer_new(split->link->inputs.machine, "rdcwrap-split");
 	struct out_section *section =
 		elf_writer_section(&writer, SPLIT_TABLE_SECTION, SHF_ALLOC, 8);
 
-	vec_each (fat, &split->moved)
-		table.slice_count += (uint32_t)fat->slices.len;
 	split->build = build_of(split, buf_span(&lists));
 	snprintf(table.build, sizeof(table.build), "%s", split->build);
 	if (split->to_files)
@@ -88,6 +94,7 @@ struct pieces table_object(struct splitter *split)
 	elf_writer_symbol(&writer, "rdcwrap_split_table", STB_GLOBAL, section)->other = STV_HIDDEN;
 	pieces_copy(&section->contents, &table, sizeof(table));
 	pieces_add(&section->contents, buf_span(&lists));
+	pieces_add(&section->contents, slices);
 	return elf_writer_finish(&writer);
 }
 

@@ -13,9 +13,14 @@ setup() {
 	module user ballast -gencode=arch=compute_75,code=compute_75 && main_calling user
 	fixture ballast.o "$SPLIT_SOURCES/ballast.cu" nvcc -dc -DBYTES=185000000 \
 		-gencode=arch=compute_75,code=compute_75
-	rdcwrap --rdcwrap-cache=off -no-compress "${ALL_ARCHS[@]}" main.o user.o ballast.o -o app
+	rdcwrap --rdcwrap-cache=off -dlink -no-compress "${ALL_ARCHS[@]}" user.o ballast.o -o dlink.o
+	rdcwrap g++ main.o user.o ballast.o dlink.o -o app
 	run -0 rdcwrap inspect --json app
 	(($(json 'it["device_links"][0]["bytes"]') > 1 << 31))
+	run -0 ./app
+	assert_equal "$output" user=11
+
+	rdcwrap g++ --rdcwrap-split=files main.o user.o ballast.o dlink.o -o app
 	run -0 ./app
 	assert_equal "$output" user=11
 }

@@ -146,6 +146,12 @@ load split
 	assert_refused app "app.rdc: cannot make the folder"
 }
 
+@test "parts that Bazel would discard fail the link" {
+	mkdir -p bazel-out/k8-opt/bin
+	run whole_app -o bazel-out/k8-opt/bin/app
+	assert_refused bazel-out/k8-opt/bin/app "Bazel would discard" "split to auto"
+}
+
 @test "a dry run shows the step, and writes and removes nothing" {
 	pair && mkdir app.rdc && touch app.rdc/old.part
 	run -0 rdcwrap g++ --rdcwrap-split=files --rdcwrap-dry-run main.o left.o base.o -o app
