@@ -148,9 +148,9 @@ GPU: it needs $PWD/app.rdc/sm_80.part, which is not installed"
 	copies 3000 "${THREE_ARCHS[@]}"
 	rdcwrap g++ --rdcwrap-split=per-arch "${COPIES[@]}" -o app
 	(($(./app mappings) < 2000))
-	assert_equal "$(offered app | xargs -n 1 | uniq -c | xargs)" "3000 $ALL"
+	assert_equal "$(offered app | tr ' ' '\n' | uniq -c | xargs)" "3000 $ALL"
 	keep_parts app sm_80 sm_120
-	assert_equal "$(offered app | xargs -n 1 | uniq -c | xargs)" "3000 compute_80,sm_80,sm_120"
+	assert_equal "$(offered app | tr ' ' '\n' | uniq -c | xargs)" "3000 compute_80,sm_80,sm_120"
 }
 
 @test "the loader needs only libc, and nothing of it that glibc 2.17 lacks" {

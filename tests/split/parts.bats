@@ -185,5 +185,5 @@ load split
 	assert_output "left.o stays in the file"
 	rdcwrap g++ --rdcwrap-split=per-arch main.o ./libleft.so base.o -o app
 	keep_parts app sm_90
-	assert_equal "$(offered app | xargs -n 1 | sort | xargs)" "$ALL sm_90 sm_90"
+	assert_equal "$(offered app | tr ' ' '\n' | sort | xargs)" "$ALL sm_90 sm_90"
 }
