@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus import CHAIN, Command, Corpus, Failure, gencode, library_name, run, steps_of
+from corpus import CHAIN, SOURCES, Command, Corpus, Failure, gencode, library_name, run, steps_of
 from measure import own_usage, race, remove, section_size, timed
 
 USUAL = 10  # libraries
@@ -211,7 +211,7 @@ def members(bench: Bench) -> Iterator[Row]:
 def hip_with(bench: Bench, driver: str) -> Iterator[Row]:
     clang = [bench.clang, driver, *(f"--offload-arch={arch}" for arch in HIP_ARCHS), "-nogpulib"]
     line: Command = [*clang, "-O2", "-fgpu-rdc", "--hip-link", "-no-hip-rt", "-shared",
-                     *bench.corpus.hip_libraries(clang, 3)]
+                     *bench.corpus.hip_libraries(clang, USUAL)]
     cold, cached, native = whole_link(bench, line, line, (bench.rounds + 1) // 2)
     expect_whole_image(".hip_fatbin")
     yield gain("cold", cold, "clang", native, 1.7)
@@ -219,7 +219,7 @@ def hip_with(bench: Bench, driver: str) -> Iterator[Row]:
 
 
 def hip(bench: Bench) -> Iterator[Row]:
-    """a shared library for four archs, old offload driver"""
+    """21 objects to a shared library, four archs, old offload driver"""
     return hip_with(bench, "--no-offload-new-driver")
 
 
@@ -280,8 +280,22 @@ def scaling(bench: Bench) -> Iterator[Row]:
          corpus.archive(corpus.tiny_modules(count))] for count in (200, 2000)])
 
 
+def huge(bench: Bench) -> Iterator[Row]:
+    """a shared library with 4.4 GiB of device code, most of it padding; needs that much disk"""
+    run(["gcc", SOURCES.parents[1] / "tests/support/bulk.c", "-o", "bulk"])
+    padding = [f"bulk{number}.o" for number in range(3)]
+    for name in padding:
+        run(["./bulk", name, ".nv_fatbin", "1500"])
+    usage = own_usage([bench.rdcwrap, "g++", "-shared", *padding, *bench.corpus.libraries(USUAL),
+                       "-o", "libhuge.so"])
+    size = os.path.getsize("libhuge.so")
+    expect(size > 1 << 32, f"the library has only {size} bytes")
+    yield Row("private memory", mb(usage.private_memory), "", f"for {mb(size)}", "< 100 MB",
+              usage.private_memory < 100e6)
+
+
 Case = Callable[[Bench], Iterator[Row]]
 CUDA_CASES: Sequence[Case] = (usual, archive, blackwell, large, compressed, smallest, lto, program,
                               members)
 HIP_CASES: Sequence[Case] = (hip, hip_new)
-OWN_CASES: Sequence[Case] = (pass_through, host_only, scaling)
+OWN_CASES: Sequence[Case] = (pass_through, host_only, scaling, huge)

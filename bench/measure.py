@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 import struct
@@ -66,6 +67,7 @@ class Usage:
 
     seconds: float = 0
     memory: int = 0
+    private_memory: int = 0  # without the files that it has mapped
 
 
 def own_usage(command: Command) -> Usage:
@@ -74,8 +76,11 @@ def own_usage(command: Command) -> Usage:
 
     def watch(pid: int) -> None:
         with open(f"/proc/{pid}/status", "rb", buffering=0) as status:
-            while peak := os.pread(status.fileno(), 4096, 0).partition(b"VmHWM:")[2]:
-                usage.memory = int(peak.split()[0]) << 10
+            while found := re.search(rb"VmHWM:\s*(\d+).*RssAnon:\s*(\d+)",
+                                     os.pread(status.fileno(), 4096, 0), re.DOTALL):
+                usage.memory = int(found[1]) << 10
+                usage.private_memory = max(usage.private_memory, int(found[2]) << 10)
+                time.sleep(1e-4)
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
         usage.seconds = int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
 
