@@ -98,8 +98,8 @@ def bare_nvlinks(nvcc: Command, inputs: Command) -> list[Command]:
 
 def device_link(bench: Bench, options: Command, inputs: Command, rounds: int,
                 nvcc: Command = ("nvcc",)) -> DeviceLink:
-    peer = [*nvcc, "-t", "0", "-dlink", *options, "-o", "peer"]
-    ours = [bench.rdcwrap, "-dlink", *options, *inputs, "-o"]
+    peer: Command = [*nvcc, "-t", "0", "-dlink", *options, "-o", "peer"]
+    ours: Command = [bench.rdcwrap, "-dlink", *options, *inputs, "-o"]
     nvlinks = bare_nvlinks(peer, inputs)
     cold, cached, native, floor = race(
         rounds, timed([*ours, "cold"], without=[STATE, "cold"]),
@@ -130,7 +130,8 @@ def archive(bench: Bench) -> Iterator[Row]:
 
 def blackwell(bench: Bench) -> Iterator[Row]:
     """41 objects, sm_80 to sm_100"""
-    return cold_and_unchanged(bench, gencode(BLACKWELL_ARCHS), bench.corpus.libraries(USUAL), bench.rounds)
+    return cold_and_unchanged(bench, gencode(BLACKWELL_ARCHS), bench.corpus.libraries(USUAL),
+                              bench.rounds)
 
 
 def large(bench: Bench) -> Iterator[Row]:
@@ -174,7 +175,8 @@ def lto(bench: Bench) -> Iterator[Row]:
 
 
 def program_using(bench: Bench, libraries: int) -> Path:
-    return bench.corpus.program([f"{library_name(number)}::{function}" for number in range(libraries)
+    return bench.corpus.program([f"{library_name(number)}::{function}"
+                                 for number in range(libraries)
                                  for function in ("smooth", "order", "total")])
 
 
@@ -276,7 +278,7 @@ def scaling(bench: Bench) -> Iterator[Row]:
         ["-dlink", *gencode(ARCHS), corpus.archive(corpus.libraries(count))]
         for count in (USUAL, LARGE)])
     yield from growth(bench, "modules", [
-        ["g++", corpus.program([f"{library_name(head)}::smooth" for head in range(0, count, CHAIN)]),
+        ["g++", corpus.program([f"{library_name(at)}::smooth" for at in range(0, count, CHAIN)]),
          corpus.archive(corpus.tiny_modules(count))] for count in (200, 2000)])
 
 

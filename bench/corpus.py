@@ -186,7 +186,8 @@ class Corpus:
         text = "".join(
             f"namespace {name} {{ struct Particle; void smooth(void *, void *, int);\n"
             "void order(unsigned *, Particle *, int, void *, unsigned long);\n"
-            "void total(Particle *, float *, int, void *, unsigned long); }\n" for name in libraries)
+            "void total(Particle *, float *, int, void *, unsigned long); }\n"
+            for name in libraries)
         text += f"void *used[] = {{ {', '.join(f'(void *){call}' for call in calls)} }};\n"
 
         def make(folder: Path) -> None:

@@ -63,7 +63,8 @@ def main() -> int:
     folder = arguments.folder.resolve()
     programs = [path.resolve() for path in arguments.rdcwrap or [Path("build/bin/rdcwrap")]]
     bench = Bench(Corpus(folder / "corpus"), programs, arguments.clang, arguments.rounds)
-    wanted = [case for name in arguments.names or CASES for case in GROUPS.get(name) or [CASES[name]]]
+    wanted = [case for name in arguments.names or CASES
+              for case in GROUPS.get(name) or [CASES[name]]]
     table = [["Case", "Measure", "rdcwrap", "Peer", "Result", "Target", ""]]
     failed = False
 
