@@ -9,7 +9,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -42,12 +42,12 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_case(case: Case, bench: Bench, folder: Path) -> list[Row]:
+def run_case(case: Case, bench: Bench, folder: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         os.chdir(scratch)
         os.environ["RDCWRAP_STATE_DIR"] = f"{scratch}/.rdcwrap"
         try:
-            return list(case(bench))
+            yield from case(bench)
         finally:
             os.chdir(folder)
 
@@ -67,6 +67,7 @@ def main() -> int:
               for case in GROUPS.get(name) or [CASES[name]]]
     table = [["Case", "Measure", "rdcwrap", "Peer", "Result", "Target", ""]]
     failed = False
+    start = time.monotonic()
 
     # Neither the user's settings nor the jobserver of `make bench` are to shape the result.
     for variable in list(os.environ):
@@ -77,12 +78,11 @@ def main() -> int:
     for name, case in CASES.items():
         if case not in wanted:
             continue
-        start = time.monotonic()
         try:
-            table += [[name, row.what, row.ours, row.peer, row.result, row.target,
-                       {True: "met", False: "MISSED", None: ""}[row.met]]
-                      for row in run_case(case, bench, folder)]
-            print(f"{name}: {time.monotonic() - start:.0f} s", file=sys.stderr)
+            for row in run_case(case, bench, folder):
+                table.append([name, row.what, row.ours, row.peer, row.result, row.target,
+                              {True: "met", False: "MISSED", None: ""}[row.met]])
+                print(f"[{time.monotonic() - start:4.0f} s]", *table[-1], sep="  ", file=sys.stderr)
         except (Failure, OSError) as failure:
             print(f"{name} failed: {failure}", file=sys.stderr)
             failed = True
