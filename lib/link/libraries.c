@@ -111,6 +111,7 @@ bool library_can_be_taken_over(const struct object *library)
 	return true;
 }
 
+/* The modules that the library holds, and those that its device link covers. */
 static struct args ids_of(const struct object *library)
 {
 	struct args ids = { 0 };
@@ -123,103 +124,48 @@ static struct args ids_of(const struct object *library)
 	return ids;
 }
 
-static struct map set_of(const struct args *ids)
+/* A module registers with the first device link that covers it, in the dynamic loader's order. */
+static void find_owners(struct link *link)
 {
-	struct map set = { 0 };
-
-	vec_each (id, ids)
-		map_add(&set, id, id);
-	return set;
-}
-
-/* Whether each of the two has, in its device link or its code, a module that the other has not. */
-static bool are_siblings(const struct object *a, const struct object *b)
-{
-	struct args ids[] = { ids_of(a), ids_of(b) };
-	bool overlap = false, beyond[2] = { false, false };
-
-	for (int side = 0; side < 2; side++) {
-		struct map other = set_of(&ids[!side]);
-
-		vec_each (id, &ids[side])
-			*(map_get(&other, id) ? &overlap : &beyond[side]) = true;
-	}
-	return overlap && beyond[0] && beyond[1];
-}
-
-/* Whether one library's device link has all that the others have, and so registers it all. */
-static bool has_umbrella(const struct link *link, const struct object *a, const struct object *b)
-{
-	struct args wanted = ids_of(a), more = ids_of(b);
-
-	args_append(&wanted, &more);
+	vec_each (object, &link->inputs.objects)
+		vec_each (earlier, &object->links)
+			for (size_t i = 0; object->eager && i < earlier->ids.len; i++)
+				map_add(&link->owners, earlier->ids.items[i], object);
 	vec_each (library, &link->libraries) {
-		struct args ids = ids_of(library);
-		struct map has = set_of(&ids);
-		bool all = true;
+		bool offers = library_can_be_taken_over(library);
 
-		if (library == a || library == b)
-			return false; /* it has to come first in the search for symbols */
-		vec_each (id, &wanted)
-			all &= map_get(&has, id) != NULL;
-		if (all)
-			return true;
+		vec_each (earlier, &library->links)
+			for (size_t i = 0; offers && i < earlier->ids.len; i++)
+				map_add(&link->owners, earlier->ids.items[i], library);
 	}
-	return false;
 }
 
-static bool covers(const struct object *library, const char *id)
-{
-	vec_each (earlier, &library->links)
-		if (args_has(&earlier->ids, id))
-			return true;
-	return false;
-}
-
-/* Whether the dynamic loader comes to `inner` first, so that `outer` cannot take it over. */
-static bool precedes_its_user(const struct link *link, const struct object *inner,
-                              const struct object *outer)
-{
-	if (!inner->links.len || !inner->modules.len ||
-	    !covers(outer, inner->modules.items[0]->id) || ids_of(outer).len <= ids_of(inner).len)
-		return false;
-	vec_each (library, &link->libraries)
-		if (library == inner || library == outer)
-			return library == inner;
-	return false;
-}
-
-const char *library_entanglement(const struct link *link, const struct object *library,
+const char *library_entanglement(struct link *link, const struct object *library,
                                  const struct map *taken)
 {
 	struct args ids = ids_of(library);
 
-	if (!library->modules.len || !library_can_be_taken_over(library))
+	if (!library->modules.len || !ids.len || !library_can_be_taken_over(library))
 		return NULL;
+	if (!link->owners.entries)
+		find_owners(link);
+
+	const struct object *first = map_get(&link->owners, ids.items[0]);
+
 	vec_each (id, &ids) {
 		const struct module *module = map_get(taken, id);
+		const struct object *owner = map_get(&link->owners, id);
 
 		if (module && module->object != library)
 			return str_format("as its library shares device code with %s",
 			                  module->object->name);
-	}
-	if (!library->links.len && !link->inputs.shared) {
-		bool covered = false;
-
-		vec_each (other, &link->libraries)
-			covered |= ids.len && covers(other, ids.items[0]);
-		if (!covered)
+		if (owner && !object_is_shared(owner))
+			return str_format("as %s covers it", owner->name);
+		if (!owner && !link->inputs.shared)
 			return "as its library was left without a device link";
-	}
-	vec_each (object, &link->inputs.objects)
-		if (object->eager && ids.len && covers(object, ids.items[0]))
-			return str_format("as %s covers it", object->name);
-	vec_each (other, &link->libraries) {
-		if (other == library || !other->modules.len)
-			continue;
-		if ((are_siblings(library, other) && !has_umbrella(link, library, other)) ||
-		    precedes_its_user(link, other, library))
-			return str_format("as its library shares device code with %s", other->name);
+		if (owner && first && owner != first)
+			return str_format("as its library would register with both %s and %s",
+			                  first->name, owner->name);
 	}
 	return NULL;
 }

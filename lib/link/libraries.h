@@ -14,7 +14,7 @@ bool library_can_be_taken_over(const struct object *library);
  * Why the library must be taken over though no device code refers to it, or NULL. `taken` maps
  * ids to the modules that are in the link so far.
  */
-const char *library_entanglement(const struct link *link, const struct object *library,
+const char *library_entanglement(struct link *link, const struct object *library,
                                  const struct map *taken);
 
 /* The libraries whose modules are in the device link. */

@@ -26,6 +26,7 @@ struct link {
 	VEC(struct attempt) attempts; /* in order; none means the line as it is */
 	struct args causes;           /* errors to report if the linker fails over a relocation */
 	struct reach_index *reach;
+	struct map owners; /* module id -> the file whose device link it would register with */
 
 	/* Steps that follow the host link, and files that go if any step fails. */
 	struct plan finishing;

@@ -218,7 +218,8 @@ static void take_entangled(struct selection *selection)
 	const char *why;
 
 	vec_each (library, &selection->link->libraries)
-		if ((why = library_entanglement(selection->link, library, &selection->taken)))
+		if (library->modules.len && library->modules.items[0]->use == USE_NONE &&
+		    (why = library_entanglement(selection->link, library, &selection->taken)))
 			vec_each (module, &library->modules)
 				if (!module->is_runtime && module->backend->links_across_libraries)
 					take(selection, module, why);
