@@ -273,6 +273,9 @@ struct host_info cuda_host_info(const struct module *module)
 	const struct elf *elf = &module->object->elf;
 	struct host_info info = { 0 };
 
+	/* A library's lists cover all of its modules, and nvlink is told to ignore them. */
+	if (object_is_shared(module->object))
+		return info;
 	for (size_t i = 1; i < elf->section_count && info.count < COUNT(info.sections); i++) {
 		struct elf_section section = elf_section(elf, i);
 

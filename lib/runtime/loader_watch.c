@@ -48,7 +48,17 @@ WATCH_LAUNCH(__cudaLaunchKernel_ptsz)
 WATCH(int, cudaGetLastError, (void), (), result)
 WATCH(int, cudaPeekAtLastError, (void), (), result)
 WATCH(const char *, cudaGetErrorString, (int error), (error), error)
-WATCH(char, __cudaInitModule, (void **handle), (handle), !result)
+
+char __cudaInitModule(void **handle) __attribute__((weak));
+char rdcwrap_watch___cudaInitModule(void **handle) __attribute__((visibility("hidden")));
+
+/* The first use of a managed variable reports no failure, so it cannot be waited for. */
+char rdcwrap_watch___cudaInitModule(void **handle)
+{
+	if (!has_launched)
+		rdcwrap_check_cuda();
+	return __cudaInitModule(handle);
+}
 
 /* A process that used CUDA and launched none of our kernels may have failed out of our sight. */
 __attribute__((destructor(102))) static void check_at_end(void)

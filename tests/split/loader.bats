@@ -110,6 +110,15 @@ GPU: it needs $PWD/app.rdc/sm_80.part, which is not installed"
 	assert_contains "$(<said)" "it needs $PWD/app.rdc/sm_90.part"
 }
 
+@test "the first use of a managed variable is told, since it may crash" {
+	echo '__managed__ int value = 3; int main() { return value - 3; }' >managed.cu
+	fixture managed.o managed.cu nvcc -c "${THREE_ARCHS[@]}"
+	rdcwrap g++ --rdcwrap-split=per-arch managed.o -o app && keep_parts app sm_120
+	ulimit -c 0
+	FAKE_GPUS=90 run launch
+	assert_contains "$(<said)" "it needs $PWD/app.rdc/sm_90.part"
+}
+
 @test "with no parts, a GPU is told at once" {
 	whole_app && rm -r app.rdc
 	FAKE_GPUS=90 offered app
