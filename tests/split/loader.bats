@@ -15,7 +15,7 @@ launch() {
 
 @test "with every part installed it asks nobody and says nothing" {
 	whole_app
-	assert_equal "$(FAKE_GPUS=90 offered app)$(<said)" $ALL
+	assert_equal "$(FAKE_GPUS=90 offered app)$(<said)" "$ALL"
 	FAKE_GPUS=90 launch
 	[[ ! -e nvml-was-asked ]]
 }
@@ -36,11 +36,11 @@ launch() {
 @test "parts are found after a move, through a symlink, and after a rename" {
 	whole_app && mkdir 'new place' bin && mv app app.rdc 'new place'
 	ln -s '../new place/app' bin/link
-	assert_equal "$(offered bin/link)" $ALL
+	assert_equal "$(offered bin/link)" "$ALL"
 	mv 'new place/app' 'new place/renamed'
-	assert_equal "$(offered 'new place/renamed')" $ALL
+	assert_equal "$(offered 'new place/renamed')" "$ALL"
 	mv 'new place/app.rdc' 'new place/renamed.rdc'
-	assert_equal "$(offered 'new place/renamed')" $ALL
+	assert_equal "$(offered 'new place/renamed')" "$ALL"
 }
 
 @test "parts are found when the dynamic loader is run by name" {
@@ -55,7 +55,7 @@ launch() {
 	ln -s lib/libone.so.1 libone.so
 	run -0 ./open ./libone.so 3
 	assert_equal "$output" left=0
-	assert_equal "$(offered libone.so)" $ALL
+	assert_equal "$(offered libone.so)" "$ALL"
 	refute_contains "$(nm -D lib/libone.so.1)" rdcwrap_register rdcwrap_load rdcwrap_stub_
 }
 

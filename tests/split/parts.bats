@@ -22,12 +22,12 @@ load split
 @test "files packs archs into as few parts as part-size allows" {
 	whole_app --rdcwrap-split=files
 	assert_equal "$(parts app)" sm_80-sm_120.part
-	assert_equal "$(offered app)" $ALL
+	assert_equal "$(offered app)" "$ALL"
 
 	whole_app --rdcwrap-split=files --rdcwrap-part-size=18K
 	assert_equal "$(parts app)" "sm_80-sm_90.part sm_120.part"
 	assert_equal "$(find app.rdc -type f -size +18k)" ""
-	assert_equal "$(offered app)" $ALL
+	assert_equal "$(offered app)" "$ALL"
 }
 
 @test "every linker, with --gc-sections and LTO host code" {
@@ -35,7 +35,7 @@ load split
 	pair && whole one && main_calling left one
 	for linker in bfd gold lld mold; do
 		[[ $linker == lld ]] && lto=-fno-lto || lto=-flto
-		rdcwrap g++ --rdcwrap-split=per-arch -fuse-ld=$linker $lto -Wl,--gc-sections \
+		rdcwrap g++ --rdcwrap-split=per-arch -fuse-ld=$linker "$lto" -Wl,--gc-sections \
 			-x c main.c -x none left.o base.o one.o -o app
 		assert_equal "$(offered app)" "sm_80,sm_90,sm_120 $ALL $ALL $ALL"
 		rdcwrap inspect app
@@ -47,7 +47,7 @@ load split
 	rdcwrap --rdcwrap-split=per-arch -cudart shared main.o one.o -o app
 	strip app
 	LD_LIBRARY_PATH+=:$(cuda_library_dir)
-	assert_equal "$(offered app)" $ALL
+	assert_equal "$(offered app)" "$ALL"
 }
 
 @test "a partial link with whole-program code, modules and a stale device link" {
@@ -77,7 +77,7 @@ load split
 		--rdcwrap-explain 2>explained
 	grep -q 'to split by arch: 2' explained
 	assert_equal "$(parts app)" "sm_80.part sm_90.part sm_120.part"
-	assert_equal "$(offered app)$(<said)" $ALL
+	assert_equal "$(offered app)$(<said)" "$ALL"
 }
 
 @test "cudadevrt's code stays in the file, and adds no parts" {
@@ -104,7 +104,7 @@ load split
 			as --noexecstack -o many.o && ld.lld -r one.o many.o -o all.o
 		echo 'SECTIONS { /DISCARD/ : { *(.s[0-9]*) } } INSERT AFTER .text' >drop.ld
 		rdcwrap g++ --rdcwrap-split=per-arch -fuse-ld=lld -T drop.ld main.o all.o -o app
-		assert_equal "$(offered app)" $ALL
+		assert_equal "$(offered app)" "$ALL"
 	done
 }
 
