@@ -138,8 +138,8 @@ assert_cache_is_invisible() {
 
 @test "past the size limit, the entry that was used longest ago goes" {
 	for arch in sm_80 sm_86 sm_87; do dlink -arch=$arch; done
-	touch -d '2 hours ago' .rdcwrap/cache/v1/*
-	touch -d '3 hours ago' "$(entries | xargs grep -la 'arch sm_86')"
+	entries | xargs touch -d '3 hours ago'
+	touch -d '2 hours ago' "$(entries | xargs grep -la 'arch sm_86')"
 	dlink -arch=sm_87
 	dlink -arch=sm_80
 
