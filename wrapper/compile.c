@@ -205,7 +205,8 @@ int compile_for_link(const struct invocation *invocation, struct map *objects)
 	struct plan plan = { 0 };
 
 	vec_each (item, &invocation->line.items) {
-		if (!item_is_source(item) || map_get(objects, item->arg.value))
+		if (!item_is_source(item) || item_is_header(item) ||
+		    map_get(objects, item->arg.value))
 			continue;
 
 		struct compile *compile = compile_new(invocation);
@@ -220,7 +221,7 @@ int compile_for_link(const struct invocation *invocation, struct map *objects)
 			return EXIT_FAILURE;
 
 		/* For its side files the driver compiles this one again, and warns then. */
-		if (!backend && line_has_role(&invocation->line, ROLE_SIDE_OUTPUT))
+		if (!backend && source_stays_on_link(&invocation->line, item))
 			args_add(&step->command.argv, "-w");
 		map_add(objects, item->arg.value, compile->object);
 	}

@@ -7,12 +7,10 @@
 #include "link/members.h"
 #include "link/swap.h"
 
-/* Files such as .gcno and .dwo are named after the output, so only the driver can make them. */
 static bool stays_on_line(const struct line *line, const struct item *source,
                           const struct map *objects)
 {
-	return !map_get(objects, source->arg.value) ||
-	       (!item_is_gpu_source(source) && line_has_role(line, ROLE_SIDE_OUTPUT));
+	return !map_get(objects, source->arg.value) || source_stays_on_link(line, source);
 }
 
 static struct args host_words(const struct invocation *invocation, const struct map *objects)
@@ -40,6 +38,8 @@ static struct args host_words(const struct invocation *invocation, const struct 
 		else
 			arg_emit(arg, &words);
 	}
+	if (objects->entries)
+		allow_unused_options(invocation->driver, &words);
 	return words;
 }
 

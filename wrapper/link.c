@@ -21,6 +21,7 @@
 #include "mend/linker.h"
 #include "mend/preempt.h"
 #include "mend/size.h"
+#include "split/part.h"
 #include "split/split.h"
 #include "state/manifest.h"
 #include "state/settings.h"
@@ -76,7 +77,7 @@ bool link_find_inputs(struct link *link, const struct map *objects)
 		return false;
 	if (link->inputs.output)
 		link->output = link->inputs.output;
-	return libraries_find(link);
+	return libraries_find(link, false);
 }
 
 static bool has_modules(const struct link *link)
@@ -367,8 +368,10 @@ int link_run(const struct invocation *invocation)
 	if (!check_output_name(&link))
 		return EXIT_FAILURE;
 
-	if (!settings.dry_run)
+	if (!settings.dry_run) {
 		cleanup_add(link.output);
+		part_remove_all(link.output);
+	}
 	while ((status = link_once(&link, runs_after)) == TRY_AGAIN)
 		if (!link_find_inputs(&link, &objects))
 			return EXIT_FAILURE;

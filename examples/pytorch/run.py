@@ -4,8 +4,8 @@
 """
 from pathlib import Path
 
-import torch
-from torch.utils.cpp_extension import load
+import torch  # type: ignore
+from torch.utils.cpp_extension import load  # type: ignore
 
 
 def main() -> int:

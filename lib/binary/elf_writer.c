@@ -128,7 +128,7 @@ static const char *import_references(const struct import *import, const struct e
 
 	if (from->header.sh_type == SHT_REL && target)
 		return "it has relocations without addends";
-	if (from->header.sh_type == SHT_REL)
+	if (section && from->header.sh_type == SHT_REL)
 		section->dropped = true;
 	for (size_t i = 0; target && elf_relocation(from, i, &rela); i++)
 		vec_push(&target->relocations,
@@ -137,7 +137,7 @@ static const char *import_references(const struct import *import, const struct e
 		                                  rela.r_addend });
 	if (section && (section->flags & SHF_LINK_ORDER))
 		section->linked = imported_section(import, from->header.sh_link);
-	if (from->header.sh_type != SHT_GROUP)
+	if (!section || from->header.sh_type != SHT_GROUP)
 		return NULL;
 
 	section->signature = imported_symbol(import, from->header.sh_info);

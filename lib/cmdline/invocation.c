@@ -1,6 +1,19 @@
 #include "cmdline/invocation.h"
 
 #include "base/diag.h"
+#include "base/path.h"
+
+bool source_stays_on_link(const struct line *line, const struct item *source)
+{
+	return !item_is_gpu_source(source) && line_has_role(line, ROLE_SIDE_OUTPUT) &&
+	       !str_equal(source->arg.value, "-");
+}
+
+void allow_unused_options(const char *driver, struct args *words)
+{
+	if (strstr(path_base(driver), "clang"))
+		args_add(words, "-Qunused-arguments");
+}
 
 bool compile_keeps(const struct compile *compile, const struct item *item)
 {
@@ -59,8 +72,10 @@ struct args compile_mends(const struct compile *compile, const struct args *flag
 
 void compile_finish(const struct compile *compile, struct command *command)
 {
-	if (compile->object)
-		args_add(&command->argv, "-c", "-o", compile->object);
+	if (!compile->object)
+		return;
+	allow_unused_options(command->argv.items[command->launchers], &command->argv);
+	args_add(&command->argv, "-c", "-o", compile->object);
 }
 
 struct command invocation_command(const struct invocation *invocation, const char *driver)

@@ -43,6 +43,15 @@ struct compile {
 	bool relocatable;
 };
 
+/*
+ * Whether a source of a line that links has to stay there. Files such as .gcno and .dwo are named
+ * after the output, so only the driver can make them; standard input can be read only once.
+ */
+bool source_stays_on_link(const struct line *line, const struct item *source);
+
+/* When a line is cut in two, each half has options that only the other uses, and clang says so. */
+void allow_unused_options(const char *driver, struct args *words);
+
 /* Whether an item of the line belongs on this compile's command. */
 bool compile_keeps(const struct compile *compile, const struct item *item);
 

@@ -125,16 +125,20 @@ static void assign_languages(struct line *line)
 	}
 }
 
+bool item_is_header(const struct item *item)
+{
+	const char *option = item->language_option;
+
+	return item->arg.role == ROLE_INPUT &&
+	       (option ? str_ends(option, "-header")
+	               : str_among(path_suffix(item->arg.value), HEADER_SUFFIXES));
+}
+
 static bool makes_only_headers(const struct line *line)
 {
-	vec_each (item, &line->items) {
-		const char *option = item->language_option;
-
-		if (item->arg.role == ROLE_INPUT &&
-		    !(option ? str_ends(option, "-header")
-		             : str_among(path_suffix(item->arg.value), HEADER_SUFFIXES)))
+	vec_each (item, &line->items)
+		if (item->arg.role == ROLE_INPUT && !item_is_header(item))
 			return false;
-	}
 	return line_has_role(line, ROLE_INPUT);
 }
 

@@ -78,6 +78,7 @@ bool line_suits_nvcc(const struct line *line);
 bool line_is_input_name(const char *name);
 
 bool item_is_source(const struct item *item);
+bool item_is_header(const struct item *item);
 bool item_is_gpu_source(const struct item *item);
 
 /* Whether only a link has use for the item. */

@@ -133,6 +133,21 @@ static const char *a_module_with(const struct modules *modules, const char *arch
 	return "a module";
 }
 
+/* Plain code also runs on the later GPUs of its family, and `a` code does not. */
+static void note_covered(const struct device_link *device, const struct args *known,
+                         const char *arch)
+{
+	unsigned number = cuda_arch_number(arch);
+
+	explain("%s is covered by %sa", arch, arch);
+	vec_each (later, known)
+		if (cuda_arch_number(later) > number && cuda_arch_number(later) / 10 == number / 10)
+			warn("%s is dropped, and with it %s: %s has code only for %sa; compile it "
+			     "for %s too",
+			     arch, later, a_module_with(&device->modules, str_format("%sa", arch)),
+			     arch, arch);
+}
+
 bool cuda_prune_archs(struct device_link *device, struct args *archs)
 {
 	const struct toolkit *toolkit = toolkit_of(device);
@@ -151,7 +166,7 @@ bool cuda_prune_archs(struct device_link *device, struct args *archs)
 			     "nvcc=PATH",
 			     arch, a_module_with(&device->modules, arch), toolkit->version);
 		else if (repeats_specific(&device->modules, archs, arch))
-			explain("%s is covered by %sa", arch, arch);
+			note_covered(device, &known, arch);
 		else
 			args_add(&kept, arch);
 	}

@@ -256,17 +256,21 @@ static bool settle_temporaries(const struct compile *compile, const char *nvcc, 
 	return true;
 }
 
-/* nvcc would take the rule's target and file from the object's name as it was escaped. */
-static void name_dependencies(const struct line *line, struct args *out)
+/* nvcc would name the rule and its file after the object: a temporary one, or as it was escaped. */
+static void name_dependencies(const struct compile *compile, struct args *out)
 {
-	if (line->syntax == SYNTAX_NVCC || !line->output || !needs_quoting(line->output) ||
-	    !line_last(line, "-MD -MMD"))
+	const struct line *line = &compile->invocation->line;
+	const char *output = line->output ? line->output : "a.out";
+	bool escaped = line->syntax != SYNTAX_NVCC && needs_quoting(output);
+
+	if ((!compile->object && !escaped) ||
+	    !line_last(line, "-MD -MMD --generate-dependencies-with-compile "
+	                     "--generate-nonsystem-dependencies-with-compile"))
 		return;
-	if (!line_last(line, "-MT -MQ"))
-		args_add(out, "-MT", str_replace(line->output, "$", "$$"));
-	if (!line_last(line, "-MF"))
-		args_add(out, "-MF",
-		         str_format("%s/%s.d", path_dir(line->output), path_stem(line->output)));
+	if (!line_last(line, "-MT -MQ --dependency-target-name"))
+		args_add(out, "-MT", str_replace(output, "$", "$$"));
+	if (!line_last(line, "-MF --dependency-output"))
+		args_add(out, "-MF", str_format("%s/%s.d", path_dir(output), path_stem(output)));
 }
 
 /* The flags on a host driver's line are meant for that driver. */
@@ -298,7 +302,7 @@ bool cuda_compile_command(struct compile *compile, struct command *out)
 
 	if (!settle_temporaries(compile, nvcc, out))
 		return false;
-	name_dependencies(line, &out->argv);
+	name_dependencies(compile, &out->argv);
 	if (is_clang_dialect(compile))
 		add_clang_dialect(line, nvcc, &out->argv);
 	if (host_compiler(invocation))

@@ -46,7 +46,8 @@ static void add_item(const struct item *item, const struct map *objects, struct 
 	const struct arg *arg = &item->arg;
 
 	if (arg->role == ROLE_INPUT) {
-		args_add(out, item_is_source(item) ? map_get(objects, arg->value) : arg->value);
+		args_add(out,
+		         map_get(objects, arg->value) ? map_get(objects, arg->value) : arg->value);
 	} else if (arg->dialect == DIALECT_NVCC) {
 		add_nvcc_item(arg, out, grouped);
 	} else if (arg->role == ROLE_LINKER_LIST) {
@@ -85,7 +86,7 @@ static void add_items(const struct line *line, const struct map *objects, struct
 {
 	bool in_place =
 		!line_suits_nvcc(line) ||
-		has_linker_word(line, "-whole-archive -start-lib -Bstatic -push-state binary");
+		has_linker_word(line, "-whole-archive -start-lib -Bstatic -push-state -format -b,");
 
 	for (int rank = 0; rank <= 3; rank++)
 		vec_each (item, &line->items)

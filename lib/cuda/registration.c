@@ -59,20 +59,6 @@ static struct span module_section(const struct object *library)
 	return section.data;
 }
 
-/*
- * Not every linker heeds a second mention of a library under --no-as-needed, but all keep one that
- * defines a symbol of ours. Nothing uses the symbol, so a later library may well lack it.
- */
-static void depend_on(struct builder *builder, const struct link *link, struct object *library)
-{
-	const char *anchor = library->modules.items[0]->anchor;
-
-	vec_each (file, &link->inputs.files)
-		if (file == library->file && !library->modules.items[0]->is_runtime &&
-		    object_has_symbol(library, anchor, true))
-			elf_writer_symbol(&builder->writer, anchor, STB_GLOBAL, NULL);
-}
-
 /* A struct linked_library for each library that the link takes code from. */
 static uint64_t add_libraries(struct builder *builder, const struct device_link *device)
 {
@@ -83,8 +69,6 @@ static uint64_t add_libraries(struct builder *builder, const struct device_link 
 			continue;
 
 		struct span code = module_section(library);
-
-		depend_on(builder, device->link, library);
 
 		map_add(&builder->libraries, library->path,
 		        label(builder, builder->tables, ".Llibrary"));

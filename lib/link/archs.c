@@ -56,7 +56,7 @@ static const char *obstacle(struct resolver *resolver, const struct modules *mod
                             const struct modules *without)
 {
 	vec_each (module, modules) {
-		struct args missing = resolver_missing(resolver, module);
+		struct args missing = resolver_wanted(resolver, module);
 
 		vec_each (symbol, &missing)
 			vec_each (definer, without)

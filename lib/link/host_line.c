@@ -73,7 +73,9 @@ bool host_line_extend(struct host_line *host, const struct args *words)
 static bool has_swapped_word(const struct host_line *host, const struct host_arg *arg)
 {
 	for (size_t i = 0; i < arg->word_count; i++)
-		if (host->words.items[arg->first_word + i].swapped)
+		if (host->words.items[arg->first_word + i].swapped ||
+		    host->words.items[arg->first_word + i].before ||
+		    host->words.items[arg->first_word + i].after)
 			return true;
 	return false;
 }
@@ -104,10 +106,14 @@ static void emit(const struct host_line *host, const struct host_arg *arg, struc
 		struct linker_word word = host->words.items[arg->first_word + i];
 		const char *text = word.swapped ? word.swapped : word.text;
 
+		if (word.before)
+			args_add(out, word.before);
 		if (*text && arg->item.arg.role == ROLE_INPUT)
 			args_add(out, text);
 		else if (*text)
 			add_linker_word(out, text);
+		if (word.after)
+			args_add(out, word.after);
 	}
 }
 

@@ -18,7 +18,8 @@ struct host_arg {
 
 struct linker_word {
 	const char *text;
-	const char *swapped; /* what stands here instead; "" for nothing */
+	const char *swapped;        /* what stands here instead; "" for nothing */
+	const char *before, *after; /* for the driver, or NULL */
 };
 
 struct host_line {

@@ -50,12 +50,12 @@ static struct args dependency_dirs(const struct link *link, const struct object 
 }
 
 static const char *find_dependency(const struct link *link, const struct object *library,
-                                   const char *name)
+                                   const char *name, bool everywhere)
 {
 	if (strchr(name, '/'))
 		return path_is_file(name) ? name : NULL;
 
-	for (int system = 0; system <= (library->modules.len > 0); system++) {
+	for (int system = 0; system <= (everywhere || library->modules.len); system++) {
 		struct args dirs = dependency_dirs(link, library, system);
 
 		vec_each (dir, &dirs)
@@ -65,28 +65,33 @@ static const char *find_dependency(const struct link *link, const struct object 
 	return NULL;
 }
 
-static void add_library(struct link *link, struct map *seen, const struct file *file)
+static void add_library(struct link *link, struct map *seen, const struct file *file,
+                        const struct object *needed_by)
 {
 	struct object *library = file->kind == FILE_SHARED ? file->objects.items[0] : NULL;
 
-	if (library && library->format == OBJECT_ELF &&
-	    library->elf.header.e_machine == link->inputs.machine &&
-	    map_add(seen, library_name(library), library))
-		vec_push(&link->libraries, library);
+	if (!library || library->format != OBJECT_ELF ||
+	    library->elf.header.e_machine != link->inputs.machine ||
+	    !map_add(seen, library_name(library), library))
+		return;
+	library->needed_by = needed_by;
+	vec_push(&link->libraries, library);
 }
 
-bool libraries_find(struct link *link)
+bool libraries_find(struct link *link, bool everywhere)
 {
 	struct map seen = { 0 }, tried = { 0 };
 
+	link->libraries.len = 0;
 	vec_each (file, &link->inputs.files)
-		add_library(link, &seen, file);
+		add_library(link, &seen, file, NULL);
 	vec_each (library, &link->libraries) {
 		struct args needed = elf_dynamic_strings(&library->elf, DT_NEEDED);
 
 		vec_each (name, &needed) {
-			const char *path =
-				map_get(&seen, name) ? NULL : find_dependency(link, library, name);
+			const char *path = map_get(&seen, name) ? NULL
+			                                        : find_dependency(link, library,
+			                                                          name, everywhere);
 
 			if (!path || !map_add(&tried, path, path) || access(path, R_OK))
 				continue;
@@ -95,9 +100,9 @@ bool libraries_find(struct link *link)
 
 			if (!file)
 				return false;
-			if (file->has_device_code)
+			if (file->has_device_code && !everywhere)
 				explain("%s has device code, and %s needs it", path, library->name);
-			add_library(link, &seen, file);
+			add_library(link, &seen, file, library);
 		}
 	}
 	return true;
@@ -173,7 +178,8 @@ const char *library_entanglement(struct link *link, const struct object *library
 bool library_is_used(const struct device_link *device, const struct object *library)
 {
 	vec_each (module, &library->modules)
-		if (module->backend == device->backend && module->use == USE_NEEDED)
+		if (module->backend == device->backend &&
+		    (module->use == USE_NEEDED || module->taken_as_copy))
 			return true;
 	return false;
 }
@@ -218,22 +224,46 @@ static const char *a_variable_of(const struct module *module)
 	vec_each (code, &module->codes)
 		if (code->symbols && code->symbols->variables.len)
 			return demangle(code->symbols->variables.items[0]);
-	return "a variable";
+	return NULL;
 }
 
-/* A library that serves only device code looks unneeded to the linker. */
+/* A library that serves only device code looks unneeded to the linker, as does the way to it. */
 static void keep_needed(struct link *link, const struct object *library)
 {
+	while (library->needed_by)
+		library = library->needed_by;
 	vec_each (input, &link->inputs.list) {
 		if (input->file != library->file)
 			continue;
-		args_add(&link->host.back, "-Wl,--push-state,--no-as-needed,-Bdynamic");
-		add_linker_word(&link->host.back,
-		                input->searched ? str_format("-l:%s", path_base(input->path))
-		                                : input->path);
-		args_add(&link->host.back, "-Wl,--pop-state");
+		while (input->script)
+			input = input->script;
+
+		struct linker_word *words = link->host.words.items + input->first_word;
+
+		words[0].before = "-Wl,--push-state,--no-as-needed";
+		words[input->word_count - 1].after = "-Wl,--pop-state";
 		return;
 	}
+}
+
+#define TWICE                                                                                 \
+	"%s: the device variable %s would exist twice, because this library keeps its "       \
+	"registration to itself (by -Bsymbolic, a version script or --exclude-libs); export " \
+	"__cudaRegisterLinkedBinary_* from it, or link its code statically"
+
+/* `linked` is the link's module with the id of this one of a library's, or NULL. */
+static bool check_copy(struct module *copy, const struct module *linked)
+{
+	copy->taken_as_copy = linked && copy->interposable;
+	if (!linked || copy->interposable)
+		return true;
+	if (linked == copy)
+		return !copy->shares_state || fail(TWICE, copy->object->name, a_variable_of(copy));
+
+	/* Each has the code from an archive of its own. The plain tools link that too. */
+	if (a_variable_of(linked))
+		warn(TWICE, copy->object->name, a_variable_of(linked));
+	return true;
 }
 
 bool libraries_check(struct device_link *device)
@@ -254,19 +284,9 @@ bool libraries_check(struct device_link *device)
 	vec_each (module, &device->modules)
 		map_add(&linked, module->id, module);
 	vec_each (library, &link->libraries) {
-		vec_each (copy, &library->modules) {
-			const struct module *module = map_get(&linked, copy->id);
-
-			if (module == copy && module->shares_state && !copy->interposable)
-				return fail("%s: the device variable %s would exist twice, because "
-				            "this library "
-				            "keeps its registration to itself (by -Bsymbolic, a "
-				            "version script "
-				            "or --exclude-libs); export "
-				            "__cudaRegisterLinkedBinary_* from it, or "
-				            "link its code statically",
-				            library->name, a_variable_of(module));
-		}
+		vec_each (copy, &library->modules)
+			if (!check_copy(copy, copy->is_runtime ? NULL : map_get(&linked, copy->id)))
+				return false;
 		if (library_is_used(device, library) && !link->device_only)
 			keep_needed(link, library);
 	}

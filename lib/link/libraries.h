@@ -4,8 +4,11 @@
 
 #include "link/link.h"
 
-/* Lists the line's shared libraries, and those that they need in turn. Reports a failure. */
-bool libraries_find(struct link *link);
+/*
+ * Lists the line's shared libraries, and those that they need in turn. Unless `everywhere`, the
+ * system's folders are searched only for a library with modules. Reports a failure.
+ */
+bool libraries_find(struct link *link, bool everywhere);
 
 /* Whether its modules will register with a device link outside it, if one offers. */
 bool library_can_be_taken_over(const struct object *library);

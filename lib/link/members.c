@@ -122,7 +122,7 @@ static bool take_wanted_for_arch(struct selection *selection, struct device_link
 	struct search search = { { arch }, &device->all };
 
 	vec_each (module, &device->modules) {
-		struct args missing = resolver_missing(&linked, module);
+		struct args missing = resolver_wanted(&linked, module);
 
 		*opaque |= resolver_symbols(&linked, module)->opaque;
 		vec_each (symbol, &missing) {
@@ -136,6 +136,28 @@ static bool take_wanted_for_arch(struct selection *selection, struct device_link
 		}
 	}
 	return !linked.failed && !search.resolver.failed;
+}
+
+/* A template's variable is defined wherever it is used, so no reference leads to its other copies.
+ */
+static bool take_libraries_sharing_variables(struct selection *selection,
+                                             struct device_link *device, const char *arch)
+{
+	struct modules libraries = { 0 }, found = { 0 };
+	struct search search = { { arch }, &libraries };
+
+	vec_each (module, &device->all)
+		if (module->interposable)
+			vec_push(&libraries, module);
+	for (size_t i = 0; libraries.len && i < device->modules.len; i++) {
+		const struct module *module = device->modules.items[i];
+		const struct device_symbols *symbols = resolver_symbols(&search.resolver, module);
+
+		vec_each (name, &symbols->variables)
+			if (args_has(&symbols->weak, name))
+				want(selection, &search, name, module->object->name, &found);
+	}
+	return !search.resolver.failed;
 }
 
 static bool has_free_modules(const struct selection *selection, const struct device_link *device)
@@ -165,6 +187,9 @@ static bool take_wanted(struct selection *selection, struct device_link *device)
 	vec_each (arch, &archs)
 		if (!take_wanted_for_arch(selection, device, arch, &opaque))
 			return false;
+	if (archs.len &&
+	    !take_libraries_sharing_variables(selection, device, archs.items[archs.len - 1]))
+		return false;
 	if (!opaque || selection->count > before || !archs.len || !device->backend->find_missing)
 		return true;
 
@@ -435,23 +460,44 @@ bool members_any_optional(const struct link *link)
 	return false;
 }
 
+/* Linkers write ARCHIVE(MEMBER), or for a thin archive the member's own path. */
+static bool is_named(const struct object *object, const char *said)
+{
+	const char *archive = path_base(object->file->path);
+
+	if (!object->member)
+		return strstr(said, object->name);
+	return strstr(said, str_format("%s(%s)", archive, object->member)) ||
+	       (object->path &&
+	        strstr(said, str_after(object->path, "./") ? object->path + 2 : object->path));
+}
+
 bool members_blame(struct link *link, const char *said, bool in_device_link)
 {
 	struct modules all = modules_of(link);
 	bool any = false;
 
 	vec_each (module, &all) {
-		const struct object *object = module->object;
-		const char *member = path_base(object->member ? object->member : object->name);
-
-		if (module->use != USE_OPTIONAL || module->left_out)
-			continue;
-		if (strstr(said, str_format("(%s)", member)) ||
-		    strstr(said, str_format("/%s", member)) || strstr(said, object->name) ||
-		    (in_device_link && is_opaque(module))) {
+		if (module->use == USE_OPTIONAL && !module->left_out &&
+		    is_named(module->object, said)) {
 			leave_out(module, "the link failed with it");
 			any = true;
 		}
 	}
+	if (any || !in_device_link)
+		return any;
+
+	/* After LTO, nvlink cannot say whose fault it is. */
+	vec_each (module, &all) {
+		if (module->use == USE_OPTIONAL && !module->left_out && is_opaque(module)) {
+			leave_out(module, "the link failed with it or another of its kind");
+			any = true;
+		}
+	}
+	if (any)
+		warn("the device link failed with every archive member, so it is tried with only "
+		     "those LTO members "
+		     "that are referred to; name any that register themselves with -u or "
+		     "--whole-archive");
 	return any;
 }

@@ -8,6 +8,7 @@
 #include "link/backend.h"
 #include "link/vendor.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -99,7 +100,7 @@ static bool load_archive(struct file *file)
 static bool looks_like_text(struct span bytes)
 {
 	for (size_t i = 0; i < bytes.size && i < 512; i++)
-		if (bytes.data[i] < ' ' && !memchr("\t\n\r\f", bytes.data[i], 4))
+		if (bytes.data[i] < ' ' && !isspace(bytes.data[i]))
 			return false;
 	return true;
 }

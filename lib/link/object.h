@@ -58,9 +58,11 @@ struct module {
 	const void *detail; /* the back end's */
 
 	enum use use;
-	bool left_out;     /* it would break the link, so it is not to be optional */
-	bool shares_state; /* it has variables, and code from another file can reach it */
-	const char *hash;  /* see module_hash */
+	bool taken_as_copy; /* in a shared library, and will register as another copy that is linked
+	                     */
+	bool left_out;      /* it would break the link, so it is not to be optional */
+	bool shares_state;  /* it has variables, and code from another file can reach it */
+	const char *hash;   /* see module_hash */
 };
 
 struct modules {
@@ -136,6 +138,7 @@ struct object {
 	VEC(struct image) images; /* whole-program code */
 	VEC(struct earlier_link *) links;
 
+	const struct object *needed_by; /* for a shared library that is not itself on the line */
 	enum reach reach;
 	bool eager; /* loose, or under --whole-archive */
 

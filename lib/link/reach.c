@@ -113,6 +113,20 @@ static void check_contest(struct reach_index *index, const char *name, size_t la
 		index->contested = symbol->name;
 }
 
+static bool is_initialised_lazily(const struct reach_index *index, const char *name)
+{
+	const struct symbol *symbol = map_get(&index->symbols, name);
+
+	for (size_t i = 0; symbol && i < symbol->definers.len; i++) {
+		const struct host_symbols *symbols = object_symbols(symbol->definers.items[i]);
+
+		vec_each (other, &symbols->list)
+			if (other.defined && !other.common && str_equal(other.name, name))
+				return true;
+	}
+	return false;
+}
+
 static void refer(struct reach_index *index, const char *name, enum reach reach, size_t position)
 {
 	struct symbol *symbol = map_get(&index->symbols, name);
@@ -155,6 +169,11 @@ static void drain(struct link *link)
 			refer(index, symbol.name, symbol.common ? REACH_MAYBE : work.reach,
 			      work.position);
 			check_contest(index, symbol.name, latest);
+
+			/* GNU ld loads a member that initialises a common block; lld no longer
+			 * does. */
+			if (symbol.common && is_initialised_lazily(index, symbol.name))
+				index->contested = symbol.name;
 		}
 	}
 	index->queue.len = 0;
@@ -205,7 +224,8 @@ static void build(struct link *link)
 
 	/* A source that was not compiled first may refer to anything. */
 	vec_each (arg, &link->host.args)
-		index->opaque |= item_is_source(&arg->item) && !arg->word_count;
+		index->opaque |= item_is_source(&arg->item) && !item_is_header(&arg->item) &&
+		                 !arg->word_count;
 	vec_each (input, &inputs->list) {
 		if (!input->lazy)
 			continue;

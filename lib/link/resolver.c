@@ -40,15 +40,33 @@ struct module *resolver_definer(const struct resolver *resolver, const char *sym
 	return strong ? strong : map_get(&resolver->weak, symbol);
 }
 
-struct args resolver_missing(struct resolver *resolver, const struct module *module)
+static bool is_reserved(const char *name)
+{
+	return name[0] == '_' || strchr(name, '.') ||
+	       str_among(name, "malloc free printf vprintf vfprintf");
+}
+
+static struct args unresolved(struct resolver *resolver, const struct module *module,
+                              bool with_doubtful)
 {
 	const struct device_symbols *symbols = resolver_symbols(resolver, module);
-	struct args missing = { 0 };
+	struct args names = { 0 };
 
 	vec_each (name, &symbols->undefined)
-		if (!resolver_definer(resolver, name) && !module->backend->is_builtin(name))
-			args_add(&missing, name);
-	return missing;
+		if (!resolver_definer(resolver, name) &&
+		    (!module->backend->is_builtin(name) || (with_doubtful && !is_reserved(name))))
+			args_add(&names, name);
+	return names;
+}
+
+struct args resolver_missing(struct resolver *resolver, const struct module *module)
+{
+	return unresolved(resolver, module, false);
+}
+
+struct args resolver_wanted(struct resolver *resolver, const struct module *module)
+{
+	return unresolved(resolver, module, true);
 }
 
 const char *resolver_clash(struct resolver *resolver, const struct module *module)

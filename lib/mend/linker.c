@@ -5,6 +5,7 @@
 #include "link/driver.h"
 #include "link/reach.h"
 #include "link/vendor.h"
+#include "mend/lld.h"
 #include "state/settings.h"
 
 static bool user_chose(const struct link *link)
@@ -28,62 +29,6 @@ static const char *static_gpu_archive(struct link *link)
 				return file->path;
 	}
 	return NULL;
-}
-
-static bool has_old_constructors(const struct elf *elf)
-{
-	for (size_t i = 1;
-	     (elf_mentions(elf, ".ctors") || elf_mentions(elf, ".dtors")) && i < elf->section_count;
-	     i++) {
-		struct elf_section section = elf_section(elf, i);
-
-		if ((str_after(section.name, ".ctors") || str_after(section.name, ".dtors")) &&
-		    section.data.size)
-			return true;
-	}
-	return false;
-}
-
-static bool wants_executable_stack(const struct elf *elf)
-{
-	struct elf_section note;
-
-	return elf_find(elf, ".note.GNU-stack", &note) && (note.header.sh_flags & SHF_EXECINSTR);
-}
-
-/* lld exits 0 on these, and leaves their code out. */
-static const char *gcc_lto_code(struct link *link)
-{
-	const struct arg *lto = line_last(&link->host.line, "-flto -fno-lto");
-
-	vec_each (object, &link->inputs.objects)
-		if (object_is_gcc_lto(object) && reach_of(link, object) != REACH_NO)
-			return str_format("%s is a GCC LTO object", object->name);
-	vec_each (arg, &link->host.args)
-		if (item_is_source(&arg->item) && lto && arg_is(lto, "-flto") &&
-		    !strstr(path_base(link->host.driver), "clang"))
-			return str_format("%s becomes a GCC LTO object", arg->item.arg.value);
-	return NULL;
-}
-
-/* How lld would give another program than the GNU linkers, without a word; or NULL. */
-static const char *lld_hazard(struct link *link)
-{
-	const char *hazard = gcc_lto_code(link), *symbol;
-
-	if (hazard)
-		return hazard;
-	vec_each (object, &link->inputs.objects) {
-		if (object->format != OBJECT_ELF || object_is_shared(object))
-			continue;
-		if (has_old_constructors(&object->elf) && reach_of(link, object) != REACH_NO)
-			return str_format("%s has .ctors or .dtors, which it would never run",
-			                  object->name);
-		if (wants_executable_stack(&object->elf) && reach_of(link, object) != REACH_NO)
-			return str_format("%s needs an executable stack", object->name);
-	}
-	symbol = reach_contested_symbol(link);
-	return symbol ? str_format("it might take %s from another file", symbol) : NULL;
 }
 
 static bool lld_will_do(struct link *link)
@@ -116,7 +61,7 @@ static void add_attempt(struct link *link, const char *name, const char *script)
 
 static bool choose_as_set(struct link *link, const char *script)
 {
-	const char *hazard = settings.linker == LINKER_LLD ? gcc_lto_code(link) : NULL;
+	const char *hazard = settings.linker == LINKER_LLD ? lld_lost_code(link) : NULL;
 
 	if (hazard)
 		return fail("%s, whose code lld would silently leave out; set linker to auto, or "

@@ -124,6 +124,7 @@ bool preempt_mend(struct link *link)
 {
 	struct survey survey = { link };
 	struct elf_writer writer = elf_writer_new(link->inputs.machine, "rdcwrap-protected");
+	const struct arg *symbolic = inputs_option(&link->inputs, "--Bsymbolic --Bno-symbolic");
 	bool any = false;
 
 	if (!link->inputs.shared)
@@ -141,7 +142,8 @@ bool preempt_mend(struct link *link)
 			condemn(&survey, target->user,
 			        str_format("a direct reference to %s, which is in another library",
 			                   target->name));
-		if (target->standing != PREEMPTIBLE)
+		if (target->standing != PREEMPTIBLE ||
+		    (symbolic && arg_is(symbolic, "--Bsymbolic")))
 			continue;
 
 		/* Weak, so that it pulls in no member by itself. */

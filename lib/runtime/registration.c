@@ -36,9 +36,9 @@ module_entry rdcwrap_arrive;
 static void **handle;
 static uint64_t awaited; /* modules of our own that are yet to call */
 
-#define each_module(module)                                        \
-	for (struct linked_module *module = rdcwrap_image.modules; \
-	     module < rdcwrap_image.modules + rdcwrap_image.module_count; module++)
+#define each_module(m)                                           \
+	for (struct linked_module * (m) = rdcwrap_image.modules; \
+	     (m) < rdcwrap_image.modules + rdcwrap_image.module_count; (m)++)
 
 static const char *own_name(void)
 {
@@ -108,38 +108,44 @@ static _Noreturn void refuse_stale(const char *library, const char *what)
 	_exit(CANNOT_LOAD);
 }
 
-static int check_library(struct dl_phdr_info *info, size_t size, void *data)
+/* Notes where the library's code is, if this loaded file has just that code. */
+static int has_code(struct dl_phdr_info *info, size_t size, void *data)
 {
 	struct linked_library *library = data;
+	int fd = open(info->dlpi_name, O_RDONLY | O_CLOEXEC);
 	Elf64_Shdr section;
+	bool found = fd >= 0 && find_module_section(fd, &section) &&
+	             is_loaded(info, section.sh_addr, section.sh_size);
+	const char *code = found ? (const char *)(info->dlpi_addr + section.sh_addr) : NULL;
 
 	(void)size;
+	if (fd >= 0)
+		close(fd);
+	if (code && checksum(code, section.sh_size) == library->checksum)
+		library->code = code;
+	return library->code != NULL;
+}
+
+static int check_by_name(struct dl_phdr_info *info, size_t size, void *data)
+{
+	const struct linked_library *library = data;
+
 	if (strcmp(name_of(info), library->name) != 0)
 		return 0;
-
-	int fd = open(info->dlpi_name, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		refuse_stale(info->dlpi_name, "has been moved, and may have changed,");
-
-	bool found = find_module_section(fd, &section) &&
-	             is_loaded(info, section.sh_addr, section.sh_size);
-
-	close(fd);
-	if (found)
-		library->code = (const char *)(info->dlpi_addr + section.sh_addr);
-	if (!found || checksum(library->code, section.sh_size) != library->checksum)
+	if (!has_code(info, size, data))
 		refuse_stale(info->dlpi_name, "has changed");
 	return 1;
 }
 
+/* Packaging tools rename libraries, so one that is not there by name may be there by content. */
 static void check_libraries(void)
 {
 	for (uint64_t i = 0; i < rdcwrap_image.library_count; i++) {
 		struct linked_library *library = &rdcwrap_image.libraries[i];
 
-		if (!library->code && !dl_iterate_phdr(check_library, library))
-			refuse_stale(library->name, "has left the process's libraries");
+		if (!library->code && !dl_iterate_phdr(check_by_name, library) &&
+		    !dl_iterate_phdr(has_code, library))
+			refuse_stale(library->name, "has been replaced or removed");
 	}
 }
 

@@ -126,8 +126,6 @@ bool split_apply(struct link *link)
 	split->link = link;
 	split->to_files = settings.split == SPLIT_FILES || settings.split == SPLIT_PER_ARCH;
 	split->page = link->inputs.machine == EM_X86_64 ? 4096 : 65536;
-	if (!settings.dry_run)
-		part_remove_all(link->output);
 	if (!gather(split))
 		return false;
 	if (!split->moved.len)

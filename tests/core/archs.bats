@@ -167,3 +167,11 @@ built_for() {
 	assert_output left.o
 	[[ ! -e older ]]
 }
+
+@test "an arch that gives way to its specific form is warned about where later GPUs lose by it" {
+	module base "$(gencode sm_100a)"
+	module solo "$(gencode sm_100)"
+	main_calling base solo
+	run -0 rdcwrap g++ main.o base.o solo.o -o app
+	assert_output "sm_100 is dropped, and with it sm_103: base.o has code only for sm_100a"
+}

@@ -176,3 +176,24 @@ setup() {
 	assert_equal "$(registrations app | tail -n +2)" "$(registrations reference | tail -n +2)"
 	assert_same_device_code app reference
 }
+
+@test "a user's device symbol that is named like the toolkit's is found in an archive" {
+	module cudaTable
+	module user cudaTable
+	main_calling user
+	archive_each cudaTable
+	rdcwrap g++ main.o user.o libcudaTable.a -o app
+	assert_linked app sm_90 cudaTable user
+}
+
+@test "a member that breaks the link does not take its namesake in another archive with it" {
+	module base && module good && module bad
+	main_calling base
+	echo 'int nowhere(void); int lost(void) { return nowhere(); }' | gcc -c -fPIC -xc - -o lost.o
+	ld -r bad.o lost.o -o util.o && ar rcs libbad.a util.o
+	cp good.o util.o && ar rcs libgood.a util.o
+	for linker in keep lld; do
+		rdcwrap --rdcwrap-linker=$linker -arch=sm_90 main.o base.o libgood.a libbad.a -o app
+		assert_linked app sm_90 base good
+	done
+}

@@ -164,3 +164,22 @@ load ../helpers
 	rdcwrap -arch=sm_90 main.o base.o -L. -lunused -Xlinker --no-as-needed -o app
 	assert_contains "$(readelf -d app)" libunused.so
 }
+
+@test "a line that compiles and links writes the dependency file that nvcc does" {
+	echo 'int main(void) { return 0; }' >plain.c
+	rdcwrap-nvcc plain.c -o app -MD -MF named.dep
+	assert_contains "$(head -1 named.dep)" "app : plain.c"
+	rdcwrap-nvcc plain.c -o app -MMD
+	assert_contains "$(head -1 app.d)" "app : plain.c"
+}
+
+@test "each of nvcc's options that needs a value is known to take one" {
+	touch value.o
+	for option in $(nvcc --help | grep -oP '^--[-\w]+(?= +\()'); do
+		nvcc "$option" 2>&1 | grep -q 'argument expected' || continue
+		run rdcwrap-nvcc --rdcwrap-dry-run --rdcwrap-explain "$option" value.o
+		refute_output "input value.o"
+		checked=$option
+	done
+	[[ $checked ]]
+}

@@ -2,6 +2,8 @@
 # Device calls across shared libraries, with the static and the shared CUDA runtime. base_next()
 # counts up, `reset` makes it go from 100 in tens, and `calls` reads a managed count of the calls.
 
+# shellcheck disable=SC2034 # shared.bash reads RUNTIME
+
 load ../helpers
 load ../shared/shared
 

@@ -108,3 +108,45 @@ assert_keeps_hello() {
 	run -0 rdcwrap g++ --rdcwrap-dry-run main.o libbase.a -o app
 	assert_output -fuse-ld=lld "# if that fails: host link"
 }
+
+# assert_runs_with_bfd EXPECTED WORD...: say.o prints what word() returns.
+assert_runs_with_bfd() {
+	c_object say 'int printf(const char *, ...); int word(void);
+		__attribute__((constructor)) static void f(void) { printf("word=%d\n", word()); }'
+	rdcwrap g++ main.o say.o "${@:2}" libbase.a -L. "-Wl,-rpath,$PWD" -o app
+	assert_equal "$(linker_of app)" bfd
+	assert_contains "$(./app)" "word=$1"
+}
+
+@test "not where a shared library needs another without naming it" {
+	c_object gsl 'int blas(void); int word(void) { return blas(); }' -fPIC
+	c_object blas 'int blas(void) { return 42; }' -fPIC
+	gcc -shared gsl.o -o libgsl.so
+	gcc -shared blas.o -o libblas.so
+	assert_runs_with_bfd 42 -Wl,--as-needed -lgsl -lblas
+
+	gcc -shared gsl.o -L. -lblas "-Wl,-rpath,$PWD" -o libgsl.so
+	rdcwrap g++ main.o say.o -Wl,--as-needed -L. -lgsl -lblas libbase.a -o app
+	assert_equal "$(linker_of app)" lld
+}
+
+@test "not where an indirect dependency calls back into the program" {
+	c_object inner 'int hook(void); int inner(void) { return hook(); }' -fPIC
+	c_object outer 'int inner(void); int word(void) { return inner(); }' -fPIC
+	c_object hook 'int hook(void) { return 42; }'
+	gcc -shared inner.o -o libinner.so
+	gcc -shared outer.o -L. -linner "-Wl,-rpath,$PWD" -o libouter.so
+	assert_runs_with_bfd 42 hook.o -louter
+}
+
+@test "not with --wrap" {
+	c_object both 'int h(void) { return 1; } int word(void) { return h(); } int __wrap_h(void) { return 2; }'
+	assert_runs_with_bfd 1 both.o -Wl,--wrap=h
+}
+
+@test "not where an archive member initialises a common block" {
+	c_object common 'int block; int word(void) { return block; }' -fcommon
+	c_object data 'int block = 42;'
+	archive_each data
+	assert_runs_with_bfd 42 common.o libdata.a
+}

@@ -118,3 +118,11 @@ exports() {
 	rdcwrap g++ main.o libcublas_static.a ./libcublasLt.so -o app
 	assert_equal "$(./app)" blas=2
 }
+
+@test "under -Bsymbolic nothing needs to be protected, so a program can still copy the data" {
+	c_object table 'const int table[2] = { 42, 1 }; const int *get(void) { return table; }' -fPIE
+	c_object user 'extern const int table[]; int main(void) { return table[0]; }' -fPIE
+	rdcwrap gcc -shared table.o -Wl,-Bsymbolic -o libtable.so
+	gcc user.o ./libtable.so -o app
+	run -42 ./app
+}

@@ -92,7 +92,7 @@ entry_offset() {
 }
 
 @test "response files that multiply without a loop" {
-	echo -O2 >0
+	echo -O2 >./0
 	for n in $(seq 25); do echo "@$((n - 1)) @$((n - 1))" >"$n"; done
 	assert_refuses "more than 10000 response files" @25
 }

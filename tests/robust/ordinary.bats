@@ -128,3 +128,14 @@ setup() {
 	run -0 rdcwrap --rdcwrap-dry-run -dlink base.o -o linked.o
 	assert_output "device link by nvcc"
 }
+
+@test "a line that compiles and links can have headers, standard input and clang's -Werror" {
+	archive_each left base
+	echo 'int unused(void);' >main.h
+	rdcwrap gcc main.c main.h libleft.a libbase.a -o app
+	assert_linked app sm_90 base left
+	rdcwrap gcc -MD -x c - -x none libleft.a libbase.a -o app <main.c
+	assert_linked app sm_90 base left
+	rdcwrap clang -Werror -Wa,--noexecstack -stdlib=libstdc++ main.c libleft.a libbase.a -o app
+	assert_linked app sm_90 base left
+}

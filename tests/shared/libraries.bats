@@ -201,3 +201,55 @@ TWICE="would exist twice"
 	run ! link main.o left.o -lbase -o app
 	assert_output "undefined device symbol base_next" "libbase.so"
 }
+
+@test "the way to a library that only device code needs is kept, under every linker" {
+	siblings
+	echo 'int base_run(void); int middle(void) { return base_run(); }' >middle.c
+	gcc -shared -fPIC middle.c -L. -lbase "-Wl,-rpath,$PWD" -o libmiddle.so
+	main_calling left
+	for linker in bfd gold lld mold; do
+		link -fuse-ld=$linker -Wl,--as-needed main.o left.o -lmiddle -o app
+		assert_linked app sm_90 base left
+	done
+}
+
+@test "a library with the program's archive in it is watched too" {
+	base_object
+	user_object left base
+	archive_each base
+	main_calling left
+	library base
+	link main.o left.o libbase.a -lbase -o app
+	base_object -lineinfo
+	library base
+	run -127 ./app
+	assert_output "libbase.so has changed since"
+
+	base_object
+	library base -Wl,-Bsymbolic
+	run -0 link main.o left.o libbase.a -lbase -o app
+	assert_output "warning: " "libbase.so: the device variable" "$TWICE"
+}
+
+@test "a template's variable that a library and the program both use exists once" {
+	for name in one two; do
+		echo "template <class T> __device__ T total;
+			extern \"C\" __global__ void ${name}_kernel() { total<int>++; }
+			extern \"C\" int ${name}_run() { ${name}_kernel<<<1, 1>>>(); return 0; }" >$name.cu
+		fixture $name.o $name.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC
+	done
+	library one
+	main_calling one two
+	link main.o two.o -lone -o app
+	assert_linked app sm_90 one two
+}
+
+@test "a library that a packaging tool has renamed is still the same" {
+	siblings
+	main_calling left
+	link main.o left.o -lbase -o app
+	mv libbase.so libbase-1a2b.so
+	patchelf --set-soname libbase-1a2b.so libbase-1a2b.so
+	patchelf --replace-needed libbase.so libbase-1a2b.so app
+	assert_linked app sm_90 base left
+}

@@ -138,6 +138,11 @@ load split
 	whole_app
 	run ! whole_app -Wl,--require-defined=nothing
 	[[ ! -e app && ! -e app.rdc ]]
+
+	whole_app && module left base
+	run whole_app left.o
+	assert_refused app "undefined device symbol"
+	[[ ! -e app.rdc ]]
 }
 
 @test "parts that cannot be written fail the link" {

@@ -21,7 +21,8 @@ extern "C" int reset_run(void)
 {
 	const int start = 100, stride = 10;
 
-	return cudaMemcpyToSymbol(counter, &start, sizeof(int)) || cudaMemcpyToSymbol(step, &stride, sizeof(int));
+	return cudaMemcpyToSymbol(counter, &start, sizeof(int)) ||
+	       cudaMemcpyToSymbol(step, &stride, sizeof(int));
 }
 
 extern "C" int calls_run(void)

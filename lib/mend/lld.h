@@ -1,0 +1,10 @@
+/* The links for which lld exits 0 with another program than the GNU linkers give. */
+#pragma once
+
+#include "link/link.h"
+
+/* Which GCC LTO object lld would leave out, as a sentence; or NULL. */
+const char *lld_lost_code(struct link *link);
+
+/* That or any other way in which the program would differ; or NULL. */
+const char *lld_hazard(struct link *link);
