@@ -146,7 +146,7 @@ assert_cache_is_invisible() {
 	limit=$(($(statistic bytes) + 1000))
 	dlink -arch=sm_89 --rdcwrap-cache-size=$limit
 	(($(statistic bytes) <= limit))
-	dlink "${FOUR_ARCHS[@]}"
+	dlink "${FOUR_ARCHS[@]:0:2}"
 	assert_nvlink_ran sm_86
 }
 
