@@ -3,11 +3,11 @@
 #include "base/cleanup.h"
 #include "base/diag.h"
 #include "base/path.h"
-#include "binary/bitcode.h"
 #include "binary/elf_writer.h"
 #include "hip/compiler.h"
 #include "hip/container.h"
 #include "hip/hip.h"
+#include "hip/scan.h"
 
 #include <errno.h>
 
@@ -47,15 +47,6 @@ static bool hide_device_code(struct object *object)
 	return true;
 }
 
-static bool has_new_driver_code(const struct device_link *device)
-{
-	vec_each (module, &device->all)
-		if (bitcode_is(module->object->bytes) ||
-		    elf_find(&module->object->elf, OFFLOAD_SECTION, NULL))
-			return true;
-	return false;
-}
-
 static void quiet_clang(struct device_link *device, bool openmp)
 {
 	struct host_line *host = &device->link->host;
@@ -68,7 +59,7 @@ static void quiet_clang(struct device_link *device, bool openmp)
 	         !line_has_role(&host->line, ROLE_ARCH) && !line_last(&host->line, "-mllvm"))
 		return;
 	args_add(&host->back, "-fno-gpu-rdc", "-Qunused-arguments");
-	if (!openmp && has_new_driver_code(device))
+	if (!openmp && hip_count_new_driver(&device->all))
 		args_add(&host->back, "--no-offload-new-driver");
 }
 

@@ -235,6 +235,19 @@ static bool touches_files(const struct line *line)
 	return false;
 }
 
+/* The one option in which the drivers' links differ. It changes what gets inlined. */
+static void follow_new_driver(struct recipe *recipe)
+{
+	for (size_t i = 0; i < recipe->archs.len; i++) {
+		struct args *words = &recipe->archs.items[i].before, old = *words;
+
+		*words = (struct args){ 0 };
+		vec_each (word, &old)
+			if (!str_equal(word, "-plugin-opt=-amdgpu-internalize-symbols"))
+				args_add(words, word);
+	}
+}
+
 bool recipe_find(const struct device_link *device, struct recipe *out)
 {
 	const struct module *newest = hip_newest(&device->modules);
@@ -275,6 +288,8 @@ bool recipe_find(const struct device_link *device, struct recipe *out)
 		        code->llvm);
 		*out = newer;
 	}
+	if (hip_count_new_driver(&device->modules) == device->modules.len)
+		follow_new_driver(out);
 	out->touches_files = touches_files(&device->link->invocation->line);
 	return out->compiler ||
 	       fail("%s: no compiler can link its device code, which LLVM %u wrote; install that "

@@ -212,3 +212,13 @@ const struct module *hip_newest(const struct modules *modules)
 			newest = module;
 	return newest;
 }
+
+size_t hip_count_new_driver(const struct modules *modules)
+{
+	size_t count = 0;
+
+	vec_each (module, modules)
+		count += bitcode_is(module->object->bytes) ||
+		         elf_find(&module->object->elf, OFFLOAD_SECTION, NULL);
+	return count;
+}

@@ -12,5 +12,8 @@ const char *hip_scan(struct object *object, bool with_images);
 const char *hip_read_symbols(const struct module *module, const struct code *code,
                              struct device_symbols *out);
 
+/* How many of the modules the new offload driver compiled. */
+size_t hip_count_new_driver(const struct modules *modules);
+
 /* The module with the newest bitcode, or NULL if there are none. */
 const struct module *hip_newest(const struct modules *modules);

@@ -27,6 +27,10 @@ watched_link() {
 	rdcwrap g++ -O3 "${OBJECTS[@]}" -o app
 	assert_equal "$(code_objects app | wc -l)" 2
 	assert_equal "$(code_objects app)" "$(code_objects native)"
+
+	# The old driver's option leaves this little code as it is, but not larger code.
+	run -0 rdcwrap --rdcwrap-dry-run g++ "${OBJECTS[@]}" -o app
+	refute_output internalize
 }
 
 @test "--offload-compress compresses the image as clang does" {
