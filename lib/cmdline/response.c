@@ -22,10 +22,9 @@ bool response_read(const char *path, enum quoting quoting, int depth, struct res
 	words_split(text, quoting, out);
 	used->words += out->len - before;
 	if (++used->files > RESPONSE_FILE_LIMIT || used->words > RESPONSE_WORD_LIMIT)
-		return fail(
-			"%s: the command line has more than %d response files or %d words; look "
-			"for files that name each other",
-			path, RESPONSE_FILE_LIMIT, RESPONSE_WORD_LIMIT);
+		return fail("%s: the command line has more than %d response files or %d words; "
+		            "look for files that name each other",
+		            path, RESPONSE_FILE_LIMIT, RESPONSE_WORD_LIMIT);
 	return true;
 }
 

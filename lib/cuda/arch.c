@@ -161,9 +161,8 @@ bool cuda_prune_archs(struct device_link *device, struct args *archs)
 	vec_each (arch, archs) {
 		if (known.len && !args_has(&known, str_format("sm_%u", cuda_arch_number(arch))))
 			warn("%s is dropped: %s has code for it, but CUDA %s cannot link that "
-			     "arch; to keep "
-			     "it, name the toolkit that compiled it with " SETTINGS_FLAG
-			     "nvcc=PATH",
+			     "arch; to keep it, name the toolkit that compiled it "
+			     "with " SETTINGS_FLAG "nvcc=PATH",
 			     arch, a_module_with(&device->modules, arch), toolkit->version);
 		else if (repeats_specific(&device->modules, archs, arch))
 			note_covered(device, &known, arch);
@@ -172,8 +171,7 @@ bool cuda_prune_archs(struct device_link *device, struct args *archs)
 	}
 	if (archs->len && !kept.len)
 		return fail("%s: CUDA %s can link none of its archs (%s); recompile it, or name "
-		            "the toolkit "
-		            "that compiled it with " SETTINGS_FLAG "nvcc=PATH",
+		            "the toolkit that compiled it with " SETTINGS_FLAG "nvcc=PATH",
 		            a_module_with(&device->modules, archs->items[0]), toolkit->version,
 		            args_join(archs, ", "));
 	*archs = kept;

@@ -29,9 +29,8 @@ static void check_library(const struct device_link *device, struct object *libra
 	vec_each (module, &library->modules)
 		if (module->use == USE_NEEDED && has_managed_variables(device, module))
 			warn("%s: its host code may crash on its __managed__ variables, since it "
-			     "does not "
-			     "share a CUDA runtime with %s; link it through rdcwrap, or both with "
-			     "-cudart shared",
+			     "does not share a CUDA runtime with %s; link it through rdcwrap, or "
+			     "both with -cudart shared",
 			     library->name, device->link->output);
 }
 

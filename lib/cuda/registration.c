@@ -332,8 +332,7 @@ bool cuda_verify(struct device_link *device, struct object *output)
 			if (str_equal(known->id, module->id))
 				name = known->object->name;
 		return fail("%s: the linker loaded %s, which the device link does not cover; put "
-		            "it on the "
-		            "line as an object, or set members to all",
+		            "it on the line as an object, or set members to all",
 		            output->name, name);
 	}
 
@@ -344,8 +343,7 @@ bool cuda_verify(struct device_link *device, struct object *output)
 		if (object_is_shared(module->object) && module->shares_state &&
 		    !map_get(&exported, module->id))
 			return fail("%s: the device variables of %s would exist twice, because the "
-			            "link hides "
-			            "the symbols that take them over; export " CUDA_ENTRY
+			            "link hides the symbols that take them over; export " CUDA_ENTRY
 			            "_* in its version script",
 			            output->name, module->object->name);
 	return true;

@@ -99,8 +99,7 @@ static bool check_kernels(const struct device_link *device, const struct module 
 		return symbols;
 	if (lost.len == device->archs.len)
 		return fail("%s: its kernels are compiled for %s, but the link is for %s, so none "
-		            "could "
-		            "launch; compile it for those archs, or link for its own",
+		            "could launch; compile it for those archs, or link for its own",
 		            module->object->name, args_join(&own, ", "), args_join(&lost, ", "));
 	warn("%s: no code for %s, so %s%s will not launch there; compile it for that arch too",
 	     module->object->name, args_join(&lost, ", "), demangle(symbols->kernels.items[0]),

@@ -89,10 +89,10 @@ static const char *among_inputs(const struct device_link *device, const struct u
 
 		if (archs.len && object_is_shared(module->object) &&
 		    !device->backend->links_across_libraries)
-			return str_format("the shared library %s defines it, but device code "
-			                  "cannot call into "
-			                  "one; link that code as a static library",
-			                  module->object->name);
+			return str_format(
+				"the shared library %s defines it, but device code cannot call "
+				"into one; link that code as a static library",
+				module->object->name);
 		if (archs.len)
 			return str_format("%s defines it only for %s; compile that for %s too",
 			                  module->object->name, args_join(&archs, ", "),
@@ -114,14 +114,12 @@ static const char *among_inputs(const struct device_link *device, const struct u
 				"a link can take; link that code as a static library",
 				object->name);
 		if (object->images.len)
-			return str_format(
-				"%s has it, but not as relocatable device code; compile that with "
-				"-dc, or for HIP -fgpu-rdc",
-				object->name);
-		return str_format(
-			"%s defines it for the host alone; declare it __host__ __device__, in a "
-			"GPU source",
-			object->name);
+			return str_format("%s has it, but not as relocatable device code; compile "
+			                  "that with -dc, or for HIP -fgpu-rdc",
+			                  object->name);
+		return str_format("%s defines it for the host alone; declare it __host__ "
+		                  "__device__, in a GPU source",
+		                  object->name);
 	}
 	return NULL;
 }
@@ -137,10 +135,9 @@ static const char *in_manifest(const struct undefined *entry)
 		if (!file || file->kind != FILE_OBJECT ||
 		    !has_host_stub(file->objects.items[0], entry->symbol))
 			continue;
-		return str_format(
-			"%s, compiled from %s, defines it but is not on the link line; add it, or "
-			"the library that holds it",
-			record->object, record->source);
+		return str_format("%s, compiled from %s, defines it but is not on the link line; "
+		                  "add it, or the library that holds it",
+		                  record->object, record->source);
 	}
 	return NULL;
 }

@@ -263,11 +263,10 @@ bool earlier_settle(struct device_link *device)
 	}
 	vec_each (module, &device->modules)
 		if (!module->bytes.size && !device->reused)
-			return fail("%s: its relocatable device code was removed after an earlier "
-			            "device "
-			            "link, which this link cannot keep; link its archive alone, or "
-			            "rebuild "
-			            "it without pruning (--rdcwrap-explain says why)",
-			            module->object->name);
+			return fail(
+				"%s: its relocatable device code was removed after an earlier "
+				"device link, which this link cannot keep; link its archive alone, "
+				"or rebuild it without pruning (--rdcwrap-explain says why)",
+				module->object->name);
 	return true;
 }

@@ -154,10 +154,9 @@ static bool add_input(struct finder *finder, struct input input, const char *pat
 	if (!file)
 		return false;
 	if (out->list.len >= INPUT_LIMIT)
-		return fail(
-			"%s: the link has more than %d inputs; look for linker scripts that name "
-			"each other",
-			path, INPUT_LIMIT);
+		return fail("%s: the link has more than %d inputs; look for linker scripts that "
+		            "name each other",
+		            path, INPUT_LIMIT);
 	input.file = file;
 	input.path = path;
 	input.position = input.group_end = out->list.len + 1;
@@ -232,8 +231,7 @@ static bool read_script(struct finder *finder, struct input *input)
 	for (const struct input *outer = input->script; outer; outer = outer->script)
 		if (outer->file == input->file || ++depth >= SCRIPT_DEPTH_LIMIT)
 			return fail("%s: linker scripts name each other in a loop, or nest more "
-			            "than %d "
-			            "deep; break the loop",
+			            "than %d deep; break the loop",
 			            input->path, SCRIPT_DEPTH_LIMIT);
 	finder->out->places_sections |= script.places_sections;
 

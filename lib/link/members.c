@@ -496,8 +496,7 @@ bool members_blame(struct link *link, const char *said, bool in_device_link)
 	}
 	if (any)
 		warn("the device link failed with every archive member, so it is tried with only "
-		     "those LTO members "
-		     "that are referred to; name any that register themselves with -u or "
-		     "--whole-archive");
+		     "those LTO members that are referred to; name any that register themselves "
+		     "with -u or --whole-archive");
 	return any;
 }

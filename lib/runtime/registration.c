@@ -155,9 +155,8 @@ static void check_single_copy(const struct linked_module *module)
 		return;
 	fprintf(stderr,
 	        "rdcwrap: error: the device variables of %s would exist twice: %s uses them, but "
-	        "they "
-	        "are registered with another device link; link the program, or one library that is "
-	        "loaded first, against all of these libraries with rdcwrap\n",
+	        "they are registered with another device link; link the program, or one library "
+	        "that is loaded first, against all of these libraries with rdcwrap\n",
 	        module->file, own_name());
 	_exit(CANNOT_LOAD);
 }

@@ -239,10 +239,9 @@ static bool load_file(const char *path)
 
 		if (str_equal(lowercase(entry.key), "format")) {
 			if (*value && (!str_to_number(value, &format) || format > FILE_FORMAT))
-				return fail(
-					"%s: format '%s' is not one that this rdcwrap reads (%d); "
-					"upgrade rdcwrap",
-					origin, value, FILE_FORMAT);
+				return fail("%s: format '%s' is not one that this rdcwrap reads "
+				            "(%d); upgrade rdcwrap",
+				            origin, value, FILE_FORMAT);
 			continue;
 		}
 
