@@ -34,11 +34,47 @@ static bool section_data(const struct elf *elf, const Elf64_Shdr *header, struct
 	return span_slice(elf->bytes, header->sh_offset, header->sh_size, out);
 }
 
+/* Going by how the name starts. The commonest come first. */
+static bool is_plain_section(struct span names, uint32_t offset)
+{
+	static const char starts[][6] = { ".text", ".rela", ".grou", ".roda", ".data",
+		                          ".bss",  ".bss.", ".gcc_", ".debu", ".eh_f",
+		                          ".note", ".comm", ".symt", ".strt", ".shst",
+		                          ".init", ".fini", ".tbss", ".tdat" };
+	char start[5];
+
+	if (!span_read(names, offset, start, sizeof(start)))
+		return false;
+	for (size_t i = 0; i < COUNT(starts); i++)
+		if (!memcmp(start, starts[i], sizeof(start)))
+			return true;
+	return span_starts(span_after(names, offset), ".llvm_addrsig");
+}
+
+static const char *check_sections(struct elf *elf)
+{
+	struct span data;
+
+	elf->plain = true;
+	for (size_t i = 1; i < elf->section_count; i++) {
+		Elf64_Shdr section;
+
+		memcpy(&section, elf->section_headers.data + i * sizeof(section), sizeof(section));
+
+		/* In GPU code, the processor's own types may describe memory that no file holds. */
+		if (!section_data(elf, &section, &data) &&
+		    (elf->header.e_machine != EM_CUDA || section.sh_type < SHT_LOPROC))
+			return "a section lies outside the file";
+		elf->plain = elf->plain && is_plain_section(elf->section_names, section.sh_name);
+		elf->loaded_size += section.sh_flags & SHF_ALLOC ? section.sh_size : 0;
+	}
+	return NULL;
+}
+
 const char *elf_parse(struct span bytes, struct elf *out)
 {
 	const Elf64_Ehdr *header = &out->header;
 	Elf64_Shdr first;
-	struct span data;
 
 	*out = (struct elf){ .bytes = bytes };
 	if (!elf_is_readable(bytes))
@@ -60,16 +96,10 @@ const char *elf_parse(struct span bytes, struct elf *out)
 		return "the section table is cut short";
 	out->section_count = count;
 
-	/* In GPU code, sections of the processor's own types may describe memory that no file
-	 * holds. */
-	for (size_t i = 0; i < count; i++) {
-		Elf64_Shdr section = section_header(out, i);
+	Elf64_Shdr name_table = section_header(out, names);
 
-		if (!section_data(out, &section, i == names ? &out->section_names : &data) &&
-		    (header->e_machine != EM_CUDA || section.sh_type < SHT_LOPROC))
-			return "a section lies outside the file";
-	}
-	return NULL;
+	section_data(out, &name_table, &out->section_names);
+	return check_sections(out);
 }
 
 struct elf_section elf_section(const struct elf *elf, size_t index)
@@ -103,7 +133,7 @@ bool elf_mentions(const struct elf *elf, const char *text)
 {
 	struct span names = elf->section_names;
 
-	return names.size && memmem(names.data, names.size, text, strlen(text));
+	return !elf->plain && names.size && memmem(names.data, names.size, text, strlen(text));
 }
 
 static struct elf_section find_type(const struct elf *elf, uint32_t type)

@@ -16,6 +16,10 @@ struct elf {
 	Elf64_Ehdr header;
 	size_t section_count;
 	struct span section_headers, section_names;
+
+	/* Most objects have only the sections that any compiler writes, and need no second look. */
+	bool plain;
+	uint64_t loaded_size; /* of its SHF_ALLOC sections */
 };
 
 struct elf_section {
@@ -56,7 +60,7 @@ struct elf_section elf_section(const struct elf *elf, size_t index);
 /* The first section of that name; `out` may be NULL. */
 bool elf_find(const struct elf *elf, const char *name, struct elf_section *out);
 
-/* A quick test that rules out most files: false if no section's name can contain `text`. */
+/* A quick test for a section that a plain file lacks: false if no name can contain `text`. */
 bool elf_mentions(const struct elf *elf, const char *text);
 
 /* The SHT_SYMTAB or SHT_DYNSYM table, empty if there is none. */

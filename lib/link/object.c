@@ -38,8 +38,8 @@ static void add_object(struct file *file, struct object *object)
 	object->file = file;
 	object->host_bytes = object->bytes;
 	read_format(object);
-	for (const struct backend *const *backend = backends; *backend && !object->fault;
-	     backend++) {
+	for (const struct backend *const *backend = backends;
+	     *backend && !object->fault && !object->elf.plain; backend++) {
 		const unsigned char *host = object->host_bytes.data;
 
 		object->fault = (*backend)->scan(object, thorough || file->kind != FILE_SHARED);
@@ -78,6 +78,15 @@ static bool find_thin_member(const struct file *file, const struct archive_membe
 	return true;
 }
 
+/* Without printf, which would show in a link of thousands of members. */
+static const char *member_name(const char *archive, const char *member)
+{
+	char *name = arena_alloc(strlen(archive) + strlen(member) + sizeof("()"));
+
+	stpcpy(stpcpy(stpcpy(stpcpy(name, archive), "("), member), ")");
+	return name;
+}
+
 static bool load_archive(struct file *file)
 {
 	const char *fault = archive_parse(file->bytes, &file->archive);
@@ -91,7 +100,7 @@ static bool load_archive(struct file *file)
 		*object = (struct object){ .member = member.name, .bytes = member.data };
 		if (file->archive.thin && !find_thin_member(file, &member, object))
 			return false;
-		object->name = str_format("%s(%s)", file->path, object->member);
+		object->name = member_name(file->path, object->member);
 		add_object(file, object);
 	}
 	return true;

@@ -42,6 +42,9 @@ static struct footprint measure(const struct object *object, struct args *device
 	struct footprint footprint = { 0 };
 	bool has_device_code = object_has_device_code(object);
 
+	if (object->format == OBJECT_ELF && object->elf.plain)
+		return (struct footprint){ object->elf.loaded_size % (SIZE_SPAN << 16) };
+
 	/* What LTO will make of it is unknown, but seldom larger than its IR. */
 	if (object->format == OBJECT_BITCODE || object_is_gcc_lto(object))
 		return (struct footprint){ object->bytes.size };
