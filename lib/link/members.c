@@ -460,16 +460,24 @@ bool members_any_optional(const struct link *link)
 	return false;
 }
 
-/* Linkers write ARCHIVE(MEMBER), or for a thin archive the member's own path. */
+/* Linkers write ARCHIVE(MEMBER), or MEMBER:(SYMBOL) in archive ARCHIVE, or a thin member's path. */
 static bool is_named(const struct object *object, const char *said)
 {
-	const char *archive = path_base(object->file->path);
+	const char *archive = path_base(object->file->path), *path = object->path;
 
+	if (path && strstr(said, str_after(path, "./") ? path + 2 : path))
+		return true;
 	if (!object->member)
-		return strstr(said, object->name);
-	return strstr(said, str_format("%s(%s)", archive, object->member)) ||
-	       (object->path &&
-	        strstr(said, str_after(object->path, "./") ? object->path + 2 : object->path));
+		return false;
+	if (strstr(said, str_format("%s(%s)", archive, object->member)))
+		return true;
+
+	const char *lead = str_format(" %s:(", object->member);
+
+	for (const char *hit = said; (hit = strstr(hit, lead)); hit++)
+		if (str_ends(str_copy(hit, strcspn(hit, "\n")), archive))
+			return true;
+	return false;
 }
 
 bool members_blame(struct link *link, const char *said, bool in_device_link)

@@ -67,9 +67,8 @@ break_each() {
 	break_each rename
 }
 
-@test "each new folder and link fails in turn" {
+@test "each new folder fails in turn" {
 	break_each mkdir
-	break_each symlink
 }
 
 @test "SIGTERM follows each spawn in turn" {

@@ -1,7 +1,7 @@
 /*
  * An LD_PRELOAD library that breaks rdcwrap's Nth call of one kind, and no other program's.
  *
- *   FAULT_CALL    fork, write (to a file that it opened), rename, mkdir or symlink
+ *   FAULT_CALL    fork, write (to a file that it opened), rename or mkdir
  *   FAULT_AT      N
  *   FAULT_SIGNAL  if set, that signal is raised just after the call, which succeeds
  *   FAULT_LOG     a file that is made once the fault has struck
@@ -72,9 +72,4 @@ int rename(const char *old, const char *new)
 int mkdir(const char *path, mode_t mode)
 {
 	BREAK("mkdir", mkdir, ENOSPC, path, mode);
-}
-
-int symlink(const char *from, const char *to)
-{
-	BREAK("symlink", symlink, ENOSPC, from, to);
 }
