@@ -357,6 +357,15 @@ static bool leave_out_for_arch(const struct device_link *device, const struct mo
 	return any;
 }
 
+static bool all_have(const struct modules *modules, const struct args *archs)
+{
+	vec_each (module, modules)
+		vec_each (arch, archs)
+			if (!module_pick(module, arch))
+				return false;
+	return true;
+}
+
 static bool leave_out_device_faults(struct device_link *device, const struct modules *extra)
 {
 	struct args archs;
@@ -378,10 +387,16 @@ static bool leave_out_device_faults(struct device_link *device, const struct mod
 		if (module->backend == device->backend && !module->left_out &&
 		    !archs_served(module, &archs))
 			leave_out(module, "it has code for none of the link's archs");
+	/* Where all have the same archs, one is read. A fault in another alone is left to
+	 * members_blame. */
+	size_t first = archs.len && all_have(&device->modules, &archs) && all_have(extra, &archs)
+	                       ? archs.len - 1
+	                       : 0;
+
 	for (bool again = true; again && !failed;) {
 		again = false;
-		vec_each (arch, &archs)
-			again |= leave_out_for_arch(device, extra, arch, &failed);
+		for (size_t i = first; i < archs.len; i++)
+			again |= leave_out_for_arch(device, extra, archs.items[i], &failed);
 	}
 	return !failed;
 }

@@ -197,3 +197,21 @@ setup() {
 		assert_linked app sm_90 base good
 	done
 }
+
+@test "an unneeded member that breaks only one arch is left out too" {
+	cat >odd.cu <<-'END'
+		__device__ int nowhere();
+		__global__ void odd(int *out) {
+		#if __CUDA_ARCH__ == 800
+		    *out = nowhere();
+		#endif
+		}
+	END
+	fixture odd.o odd.cu nvcc -dc "$(gencode sm_80)" "$(gencode sm_90)"
+	module base "$(gencode sm_80)" "$(gencode sm_90)"
+	main_calling base
+	archive_each odd
+	run -0 rdcwrap-nvcc main.o base.o libodd.a -o app
+	assert_equal "$output" ""
+	assert_linked app sm_80,sm_90 base
+}
