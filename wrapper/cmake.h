@@ -1,5 +1,4 @@
-/* Calls that come from a CMake build tree. cmake_folder.h and cmake_probe.h say how they get here.
- */
+/* Calls from a CMake build tree. cmake_folder.h and cmake_probe.h say how they get here. */
 #pragma once
 
 #include "cmake_folder.h"

@@ -1,5 +1,4 @@
-/* The doctor's look at each CUDA toolkit: a device call between two files, launched if it can be.
- */
+/* The doctor's look at each CUDA toolkit: a device call between two files, run if it can be. */
 #include "doctor_exam.h"
 
 #include "base/path.h"

@@ -21,10 +21,9 @@
 #include <stdlib.h>
 
 /* Any other setting counts, so that a new one costs a miss rather than a wrong hit. */
-#define LINK_SETTINGS                                                                             \
-	"config archs members dlink linker split part-size state-dir cache cache-dir cache-size " \
-	"jobs "                                                                                   \
-	"add-cudart cmake-links"
+#define LINK_SETTINGS                                                                  \
+	"config archs members dlink linker split part-size state-dir cache cache-dir " \
+	"cache-size jobs add-cudart cmake-links"
 
 /* What the GPU compilers read, or rdcwrap for them, and ccache does not know of. */
 #define VARIABLES                                                                                \

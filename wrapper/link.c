@@ -139,6 +139,9 @@ static bool plan_device(struct device_link *device, struct plan *plan)
 
 bool link_plan_devices(struct link *link, struct plan *plan)
 {
+	if (link->inputs.missing_files.len)
+		return fail("%s: no such file; build it first, or take it off the line",
+		            link->inputs.missing_files.items[0]);
 	if (!check_objects(link))
 		return false;
 	vec_each (device, &link->devices) {
@@ -254,7 +257,7 @@ static int leave_to_driver(const struct link *link)
 	return step_aside(&command);
 }
 
-static bool check_output_name(const struct link *link)
+bool link_check_output(const struct link *link)
 {
 	vec_each (file, &link->inputs.files)
 		if (path_same_file(file->path, link->output))
@@ -272,9 +275,6 @@ static int link_once(struct link *link, bool runs_after)
 	struct plan devices = { 0 }, host = { 0 };
 	int status;
 
-	if (link->inputs.missing_files.len)
-		return !fail("%s: no such file; build it first, or take it off the line",
-		             link->inputs.missing_files.items[0]);
 	if (!link_plan_devices(link, &devices))
 		return EXIT_FAILURE;
 	if ((status = run_plan(link, &devices, true)))
@@ -365,7 +365,7 @@ int link_run(const struct invocation *invocation)
 			invocation); /* the driver's message is the one that users know */
 	if (link.inputs.partial || link.inputs.query)
 		return leave_to_driver(&link);
-	if (!check_output_name(&link))
+	if (!link_check_output(&link))
 		return EXIT_FAILURE;
 
 	if (!settings.dry_run) {

@@ -82,8 +82,7 @@ int command_manifest(const struct request *request)
 	struct manifest manifest = manifest_read();
 	size_t current = 0;
 
-	/* An object that is gone may live on in an archive, but one that changed is another object.
-	 */
+	/* An object that is gone may live on in an archive, but one that changed is another. */
 	vec_each (record, &manifest.objects)
 		if (!path_exists(record->object) || manifest_is_current(record))
 			manifest.objects.items[current++] = record;

@@ -17,15 +17,9 @@
 /* A file that is named goes in whole. From one that -l finds, only device code that is needed. */
 static bool choose_inputs(struct link *link)
 {
-	if (link->inputs.missing_files.len)
-		return fail("%s: no such file; build it first, or take it off the line",
-		            link->inputs.missing_files.items[0]);
 	if (!line_has_role(&link->invocation->line, ROLE_INPUT) && !link->inputs.objects.len)
 		return fail("%s: there is nothing to put in it; name some objects", link->output);
 	vec_each (input, &link->inputs.list) {
-		if (path_same_file(input->path, link->output))
-			return fail("%s: the output is also an input; give it another name",
-			            link->output);
 		if (input->searched || input->file->kind == FILE_SHARED ||
 		    (input->file->vendor && input->file->vendor->is_runtime))
 			continue;
@@ -89,7 +83,8 @@ int seal_run(const struct invocation *invocation)
 
 	if (status)
 		return status;
-	if (!link_find_inputs(&link, &objects) || !choose_inputs(&link))
+	if (!link_find_inputs(&link, &objects) || !link_check_output(&link) ||
+	    !choose_inputs(&link))
 		return EXIT_FAILURE;
 	if (!settings.dry_run)
 		cleanup_add(link.output);

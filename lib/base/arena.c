@@ -27,15 +27,24 @@ static _Noreturn void out_of_memory(void)
 	abort();
 }
 
-static void *new_block(size_t size)
+void *arena_try_alloc(size_t size)
 {
 	struct block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
 
 	if (!block)
-		out_of_memory();
+		return NULL;
 	block->next = blocks;
 	blocks = block;
 	return block->data;
+}
+
+static void *new_block(size_t size)
+{
+	void *data = arena_try_alloc(size);
+
+	if (!data)
+		out_of_memory();
+	return data;
 }
 
 void *arena_alloc(size_t size)

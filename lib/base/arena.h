@@ -11,6 +11,9 @@ void *arena_alloc(size_t size);
 void *arena_array(size_t count, size_t size);
 void *arena_copy(const void *data, size_t size);
 
+/* For a size that an input claims: gives NULL rather than abort. */
+void *arena_try_alloc(size_t size);
+
 /* Gives everything back. For fuzzers, which run many inputs in one process. */
 void arena_reset(void);
 

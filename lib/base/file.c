@@ -266,9 +266,3 @@ bool file_write_text(const char *path, const char *text)
 
 	return file_write(path, &contents);
 }
-
-void file_discard(const char *path)
-{
-	if (path_is_file(path))
-		unlink(path);
-}

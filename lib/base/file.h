@@ -38,6 +38,3 @@ bool file_try_write(const char *path, const struct pieces *contents);
 /* The same, reporting a failure. */
 bool file_write(const char *path, const struct pieces *contents);
 bool file_write_text(const char *path, const char *text);
-
-/* Removes the file if it is a regular one, which /dev/null as an output is not. */
-void file_discard(const char *path);

@@ -255,8 +255,7 @@ static void choose_limits(struct batch *batch)
 	        str_size(batch->memory), source);
 }
 
-/* The largest takes longest, and should not be left to run alone at the end. Ties keep their order.
- */
+/* The largest takes longest, and should not run alone at the end. Ties keep their order. */
 static void sort_largest_first(struct batch *batch)
 {
 	struct step **steps = batch->steps =

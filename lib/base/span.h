@@ -61,6 +61,21 @@ static inline bool span_starts(struct span s, const char *prefix)
 	return s.size >= size && (!size || !memcmp(s.data, prefix, size));
 }
 
+/* The offset just past the first `text` from `from` on, or else the span's end. */
+static inline size_t span_skip_past(struct span s, size_t from, const char *text)
+{
+	struct span rest = span_after(s, from);
+	const unsigned char *hit =
+		rest.size ? memmem(rest.data, rest.size, text, strlen(text)) : NULL;
+
+	return hit ? (size_t)(hit - s.data) + strlen(text) : s.size;
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {
 	return alignment > 1 ? (value + alignment - 1) / alignment * alignment : value;

@@ -230,11 +230,6 @@ struct args str_split(const char *text, const char *separators)
 	return pieces;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 static size_t edit_distance(const char *a, const char *b)
 {
 	size_t len = strlen(b);

@@ -147,8 +147,7 @@ const char *bitcode_variables_in(struct span bytes, unsigned space, struct args 
 
 	struct span strings = first_record(&block);
 
-	/* The record: where its name is, the name's size, its type, then the space and two flags.
-	 */
+	/* The record: its name's place and size, its type, then the space and two flags. */
 	while (bitstream_next(&module, &item))
 		if (!item.is_block && item.code == VARIABLE_RECORD && item.first[3] >> 2 == space &&
 		    span_slice(strings, item.first[0], item.first[1], &name))

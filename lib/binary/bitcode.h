@@ -18,8 +18,7 @@ struct bitcode {
 	const char *triple;
 	size_t size; /* `ld -r` can put another file after this one */
 
-	/* Whether the module holds a constant that is meant for a section of the finished object.
-	 */
+	/* Whether the module holds a constant meant for a section of the finished object. */
 	bool embeds_object;
 	VEC(struct bitcode_symbol) symbols; /* the global ones */
 };

@@ -45,6 +45,11 @@ struct out_symbol *elf_writer_find_symbol(const struct elf_writer *writer, const
 	return NULL;
 }
 
+void elf_writer_number(struct out_section *section, uint64_t value)
+{
+	pieces_copy(&section->contents, &value, sizeof(value));
+}
+
 void elf_writer_pointer(const struct elf_writer *writer, struct out_section *section,
                         struct out_symbol *target, int64_t addend)
 {

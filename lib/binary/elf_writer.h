@@ -63,6 +63,9 @@ struct out_symbol *elf_writer_symbol(struct elf_writer *writer, const char *name
                                      struct out_section *section);
 struct out_symbol *elf_writer_find_symbol(const struct elf_writer *writer, const char *name);
 
+/* Appends a 64-bit number. */
+void elf_writer_number(struct out_section *section, uint64_t value);
+
 /* Appends a 64-bit pointer to `target` + `addend`, or a null one. */
 void elf_writer_pointer(const struct elf_writer *writer, struct out_section *section,
                         struct out_symbol *target, int64_t addend);

@@ -4,6 +4,11 @@
 #include "base/file.h"
 #include "binary/unpack.h"
 
+/* Where an object has its relocatable code, its finished code, and the pointers to both. */
+#define CUDA_MODULE_SECTION "__nv_relfatbin"
+#define CUDA_IMAGE_SECTION ".nv_fatbin"
+#define CUDA_WRAPPER_SECTION ".nvFatBinSegment"
+
 #define FATBIN_MAGIC 0xba55ed50U
 #define FATBIN_WRAPPER_MAGIC 0x466243b1U
 

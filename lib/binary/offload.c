@@ -1,7 +1,5 @@
 #include "binary/offload.h"
 
-#include "binary/unpack.h"
-
 #define COMPRESSED_MAGIC "CCOB"
 #define METHOD_ZSTD 1
 #define DAMAGED_BUNDLE "its offload bundle is damaged or cut short"
@@ -34,35 +32,31 @@ bool bundle_is(struct span bytes)
 	return span_starts(bytes, BUNDLE_MAGIC) || span_starts(bytes, COMPRESSED_MAGIC);
 }
 
-/* The header: magic, version, method, the whole size (from version 2), the plain size, a hash. */
-static const char *decompress(struct span *bytes, uint64_t *size)
-{
-	uint16_t version, method;
-	uint64_t plain_size = 0;
-	struct scratch scratch = { 0 };
-	struct span packed, plain;
+struct compressed {
+	uint16_t method;
+	uint64_t size, plain_size;
+	struct span packed;
+};
 
-	if (!span_read(*bytes, 4, &version, 2) || !span_read(*bytes, 6, &method, 2))
+/* The header: magic, version, method, the whole size (from version 2), the plain size, a hash. */
+static const char *parse_compressed(struct span bytes, struct compressed *out)
+{
+	uint16_t version;
+
+	*out = (struct compressed){ 0 };
+	if (!span_read(bytes, 4, &version, 2) || !span_read(bytes, 6, &out->method, 2))
 		return DAMAGED_BUNDLE;
 	if (version < 1 || version > 3)
 		return "its offload bundle is compressed in a format that rdcwrap does not know";
-	if (method != METHOD_ZSTD)
-		return "its offload bundle is compressed with zlib, and rdcwrap reads only zstd";
 
 	size_t width = version == 3 ? 8 : 4, header_size = 16 + (version == 1 ? 1 : 2) * width;
 
-	*size = version == 1 ? bytes->size : 0;
-	if ((version > 1 && !span_read(*bytes, 8, size, width)) ||
-	    !span_read(*bytes, header_size - 8 - width, &plain_size, width) ||
-	    !span_slice(*bytes, header_size, *size - header_size, &packed))
+	out->size = version == 1 ? bytes.size : 0;
+	if ((version > 1 && !span_read(bytes, 8, &out->size, width)) ||
+	    !span_read(bytes, header_size - 8 - width, &out->plain_size, width) ||
+	    !span_slice(bytes, header_size, out->size - header_size, &out->packed))
 		return DAMAGED_BUNDLE;
-
-	const char *fault = unpack(PACKING_ZSTD, packed, plain_size, &scratch, &plain);
-
-	if (!fault)
-		*bytes = span_of(arena_copy(plain.data, plain.size), plain.size);
-	scratch_free(&scratch);
-	return fault;
+	return NULL;
 }
 
 static const char *parse_plain_bundle(struct span bytes, struct offload_images *out, uint64_t *size)
@@ -74,7 +68,7 @@ static const char *parse_plain_bundle(struct span bytes, struct offload_images *
 	if (!span_starts(bytes, BUNDLE_MAGIC) || !span_read(bytes, at, &count, sizeof(count)))
 		return DAMAGED_BUNDLE;
 	at += sizeof(count);
-	for (*size = at; count--; at += sizeof(entry) + id.size) {
+	for (*size = 0; count--; at += sizeof(entry) + id.size) {
 		if (!span_read(bytes, at, &entry, sizeof(entry)) ||
 		    !span_slice(bytes, at + sizeof(entry), entry.id_size, &id) ||
 		    !span_slice(bytes, entry.offset, entry.size, &code))
@@ -83,19 +77,42 @@ static const char *parse_plain_bundle(struct span bytes, struct offload_images *
 		if (*size < entry.offset + entry.size)
 			*size = entry.offset + entry.size;
 	}
+	if (*size < at)
+		*size = at;
 	return NULL;
 }
 
-const char *bundle_parse(struct span bytes, struct offload_images *out, uint64_t *size)
+const char *bundle_measure(struct span bytes, uint64_t *size)
 {
-	uint64_t plain_size;
+	struct compressed compressed;
 
 	if (!span_starts(bytes, COMPRESSED_MAGIC))
-		return parse_plain_bundle(bytes, out, size);
+		return parse_plain_bundle(bytes, &(struct offload_images){ 0 }, size);
 
-	const char *fault = decompress(&bytes, size);
+	const char *fault = parse_compressed(bytes, &compressed);
 
-	return fault ? fault : parse_plain_bundle(bytes, out, &plain_size);
+	*size = compressed.size;
+	return fault;
+}
+
+static const char *decompress(struct span *bytes, struct scratch *scratch)
+{
+	struct compressed compressed;
+	const char *fault = parse_compressed(*bytes, &compressed);
+
+	if (fault)
+		return fault;
+	if (compressed.method != METHOD_ZSTD)
+		return "its offload bundle is compressed with zlib, and rdcwrap reads only zstd";
+	return unpack(PACKING_ZSTD, compressed.packed, compressed.plain_size, scratch, bytes);
+}
+
+const char *bundle_parse(struct span bytes, struct scratch *scratch, struct offload_images *out)
+{
+	const char *fault =
+		span_starts(bytes, COMPRESSED_MAGIC) ? decompress(&bytes, scratch) : NULL;
+
+	return fault ? fault : parse_plain_bundle(bytes, out, &(uint64_t){ 0 });
 }
 
 struct pieces bundle_build(const struct offload_images *images)

@@ -11,11 +11,17 @@
 #pragma once
 
 #include "base/file.h"
+#include "binary/unpack.h"
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__" /* also how its sections' names start */
 #define BUNDLE_ALIGNMENT 4096
 #define OFFLOAD_MAGIC "\x10\xff\x10\xad"
 #define OFFLOAD_SECTION ".llvm.offloading"
+
+/* Where an object has its finished bundles, and the pointers to them. */
+#define HIP_IMAGE_SECTION ".hip_fatbin"
+#define HIP_WRAPPER_SECTION ".hipFatBinSegment"
+#define HIP_WRAPPER_MAGIC 0x48495046 /* "HIPF" */
 
 struct offload_image {
 	const char *kind;   /* "host", "hip", "hipv4", "cuda", "openmp" or "" */
@@ -36,8 +42,11 @@ struct offload_image bundle_image(const char *id, struct span code);
 /* Compressed or not. */
 bool bundle_is(struct span bytes);
 
-/* Appends the files of the bundle that `bytes` starts with, and gives its length in `size`. */
-const char *bundle_parse(struct span bytes, struct offload_images *out, uint64_t *size);
+/* The length of the bundle that `bytes` starts with. This unpacks nothing. */
+const char *bundle_measure(struct span bytes, uint64_t *size);
+
+/* Appends that bundle's files. If it is compressed, `scratch` is as for unpack. */
+const char *bundle_parse(struct span bytes, struct scratch *scratch, struct offload_images *out);
 
 /* What clang-offload-bundler makes of the files, as a fat binary. */
 struct pieces bundle_build(const struct offload_images *images);

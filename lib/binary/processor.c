@@ -13,14 +13,14 @@ uint16_t processor_native(void)
 #endif
 }
 
+uint32_t processor_page_size(uint16_t machine)
+{
+	return machine == EM_X86_64 ? 4096 : 65536;
+}
+
 uint32_t processor_pointer_relocation(uint16_t machine)
 {
 	return machine == EM_X86_64 ? R_X86_64_64 : machine == EM_AARCH64 ? R_AARCH64_ABS64 : 0;
-}
-
-uint32_t processor_relative_relocation(uint16_t machine)
-{
-	return machine == EM_AARCH64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE;
 }
 
 static enum relocation_kind x86_64_kind(uint32_t type)

@@ -7,11 +7,20 @@
 /* The processor that rdcwrap, and so its runtime, was built for. */
 uint16_t processor_native(void);
 
+/* What CUDA's targets/ folder and Debian's multiarch folders call it. */
+#if defined(__aarch64__)
+#define PROCESSOR_CUDA_TARGET "sbsa-linux"
+#define PROCESSOR_MULTIARCH "aarch64-linux-gnu"
+#else
+#define PROCESSOR_CUDA_TARGET "x86_64-linux"
+#define PROCESSOR_MULTIARCH "x86_64-linux-gnu"
+#endif
+
+/* The largest page size that its kernels may have. */
+uint32_t processor_page_size(uint16_t machine);
+
 /* The relocation that fills in a 64-bit pointer, or 0 for an unknown processor. */
 uint32_t processor_pointer_relocation(uint16_t machine);
-
-/* The relocation that adds a library's load address to a pointer. */
-uint32_t processor_relative_relocation(uint16_t machine);
 
 /* How a relocation fares in a shared library. */
 enum relocation_kind {

@@ -18,11 +18,7 @@ static bool is_word(unsigned char c)
 
 static void skip_past(struct lexer *lexer, const char *end)
 {
-	struct span rest = span_after(lexer->text, lexer->at);
-	const unsigned char *hit =
-		rest.size ? memmem(rest.data, rest.size, end, strlen(end)) : NULL;
-
-	lexer->at = hit ? (size_t)(hit - lexer->text.data) + strlen(end) : lexer->text.size;
+	lexer->at = span_skip_past(lexer->text, lexer->at, end);
 }
 
 /* The next word outside all brackets, or NULL. */

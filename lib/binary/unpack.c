@@ -1,5 +1,7 @@
 #include "binary/unpack.h"
 
+#include "base/arena.h"
+
 #include <lz4.h>
 #include <stdlib.h>
 #include <zstd.h>
@@ -24,6 +26,18 @@ static bool unpack_lz4(struct span packed, void *to, size_t size)
 	               (int)size;
 }
 
+static unsigned char *make_room(struct scratch *scratch, size_t size)
+{
+	if (!scratch)
+		return arena_try_alloc(size);
+	if (size > scratch->size) {
+		scratch_free(scratch);
+		scratch->data = malloc(size);
+		scratch->size = scratch->data ? size : 0;
+	}
+	return scratch->data;
+}
+
 const char *unpack(enum packing packing, struct span packed, uint64_t size, struct scratch *scratch,
                    struct span *out)
 {
@@ -32,16 +46,14 @@ const char *unpack(enum packing packing, struct span packed, uint64_t size, stru
 	if (!size || size > UNPACK_LIMIT ||
 	    size / (zstd ? BEST_ZSTD_RATIO : BEST_LZ4_RATIO) > packed.size)
 		return "compressed device code claims an impossible size";
-	if (size > scratch->size) {
-		scratch_free(scratch);
-		scratch->data = malloc(size);
-		if (!scratch->data)
-			return "compressed device code unpacks to more than fits in memory";
-		scratch->size = size;
-	}
-	if (!(zstd ? unpack_zstd : unpack_lz4)(packed, scratch->data, size))
+
+	unsigned char *room = make_room(scratch, size);
+
+	if (!room)
+		return "compressed device code unpacks to more than fits in memory";
+	if (!(zstd ? unpack_zstd : unpack_lz4)(packed, room, size))
 		return "compressed device code is damaged";
-	*out = span_of(scratch->data, size);
+	*out = span_of(room, size);
 	return NULL;
 }
 

@@ -17,7 +17,10 @@ struct scratch {
 	size_t size;
 };
 
-/* Unpacks to exactly `size` bytes, which stay valid until the scratch is next used or freed. */
+/*
+ * Unpacks to exactly `size` bytes, which stay valid until the scratch is next used or freed. With
+ * a NULL scratch they go into the arena.
+ */
 const char *unpack(enum packing packing, struct span packed, uint64_t size, struct scratch *scratch,
                    struct span *out);
 

@@ -119,8 +119,7 @@ static void translate(const struct arg *arg, struct purpose purpose, struct args
 	} else if (arg_is(arg, "-nohipinc")) {
 		args_add(out, "-nogpuinc");
 	} else if (only_hip && str_among(arg->words[0], AS_SPELT_OPTIONS)) {
-		/* clang lacks gcc's option, and with its own cannot find its tools through a link.
-		 */
+		/* clang lacks gcc's option, and its own hides its tools behind a link. */
 		if (purpose.rocm_in_tree)
 			args_add(out, "-no-canonical-prefixes");
 	} else {
@@ -128,8 +127,7 @@ static void translate(const struct arg *arg, struct purpose purpose, struct args
 	}
 }
 
-/* What their wrappers add, and their sources rely on. It goes first, so the line can overrule it.
- */
+/* What their wrappers add, and their sources rely on. It goes first, for the line to overrule. */
 static struct args implied(struct purpose purpose, const struct args *words)
 {
 	struct args out = { 0 };

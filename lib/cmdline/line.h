@@ -28,8 +28,7 @@ enum syntax {
 	SYNTAX_NVCC,   /* nvcc's, then gcc's and clang's */
 	SYNTAX_GCC,    /* gcc's and clang's alone */
 	SYNTAX_HOST,   /* gcc's and clang's, then those that only nvcc has */
-	SYNTAX_EITHER, /* NVCC if nvcc would take the line or it has an option of nvcc's, else HOST
-	                */
+	SYNTAX_EITHER, /* NVCC if nvcc would take the line or one option is its own, else HOST */
 };
 
 enum origin {

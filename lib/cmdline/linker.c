@@ -62,8 +62,7 @@ static const struct opt_spec specs[] = {
 	{ "--rpath", NULL, OPT_VALUE, ROLE_LINK_ONLY },
 	{ "--rpath-link", NULL, OPT_VALUE, ROLE_LINK_ONLY },
 
-	/* Flags that would otherwise be read as a short option with a value, or as an abbreviation
-	 */
+	/* Flags that would be read as a short option with a value, or as an abbreviation */
 	{ "--export-dynamic", "-E", OPT_FLAG, ROLE_OTHER },
 	{ "--eh-frame-hdr", NULL, OPT_FLAG, ROLE_OTHER },
 	{ "--emit-relocs", NULL, OPT_FLAG, ROLE_OTHER },

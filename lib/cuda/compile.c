@@ -230,8 +230,7 @@ static void make_reproducible(const struct compile *compile, const char *nvcc, s
 		args_add(&out->env, "PWD=/proc/self/cwd");
 }
 
-/* nvcc names its temporary files after the source, and both opens them and passes them to a shell.
- */
+/* nvcc names its temporary files after the source, and both opens them and has a shell do so. */
 static bool settle_temporaries(const struct compile *compile, const char *nvcc, struct command *out)
 {
 	const struct line *line = &compile->invocation->line;

@@ -1,6 +1,7 @@
 /* The CUDA back end: objects that nvcc compiled, linked by nvlink. */
 #pragma once
 
+#include "binary/fatbin.h"
 #include "link/link.h"
 
 extern const struct backend cuda_backend;
@@ -8,10 +9,6 @@ extern const struct backend cuda_backend;
 /* A module with id X defines ANCHOR X, and its constructor calls ENTRY X. */
 #define CUDA_ANCHOR "__fatbinwrap"
 #define CUDA_ENTRY "__cudaRegisterLinkedBinary"
-
-#define CUDA_MODULE_SECTION "__nv_relfatbin"
-#define CUDA_IMAGE_SECTION ".nv_fatbin"
-#define CUDA_WRAPPER_SECTION ".nvFatBinSegment"
 
 /* Holds each module's id, and CUDA_LINKED and the id for each that a device link covers. */
 #define CUDA_ID_SECTION "__nv_module_id"

@@ -53,11 +53,6 @@ struct whole {
 	bool deferred;
 };
 
-static const char *text_of(struct span field)
-{
-	return str_copy(field.data, field.size);
-}
-
 static bool has_debug_code(const struct modules *modules)
 {
 	vec_each (module, modules)
@@ -158,7 +153,7 @@ bool cuda_find_missing(struct device_link *device, struct args *out)
 
 	key = key ? hash_of(span_of_str(str_format("missing %s", key))) : NULL;
 	if (key && cache_get(key, &entry)) {
-		said = text_of(entry.fields[0]);
+		said = cache_text(&entry, 0);
 	} else {
 		args_add(&command.argv, "-Xptxas", "-O0");
 		int status = proc_capture(&command, &said);
@@ -198,8 +193,8 @@ static bool look_up(struct step *step)
 
 	explain("%s is in the cache", link->run.arch);
 	step->skip = link->cached = true;
-	step->out = text_of(link->result.fields[FIELD_OUT]);
-	step->err = text_of(link->result.fields[FIELD_ERR]);
+	step->out = cache_text(&link->result, FIELD_OUT);
+	step->err = cache_text(&link->result, FIELD_ERR);
 	step->then = NULL;
 	return true;
 }
@@ -226,8 +221,8 @@ static bool after_nvlink(struct step *step)
 	if (link->cached)
 		return true;
 	fields[FIELD_EXTRA_IDS] = span_of_str(nvlink_extra_ids(&link->run));
-	fields[FIELD_OUT] = span_of_str(nvlink_portable_text(link->run.inputs, step->out));
-	fields[FIELD_ERR] = span_of_str(nvlink_portable_text(link->run.inputs, step->err));
+	fields[FIELD_OUT] = span_of_str(numbered_portable(&link->run.inputs->files, step->out));
+	fields[FIELD_ERR] = span_of_str(numbered_portable(&link->run.inputs->files, step->err));
 	if (link->run.cubin && !read_code(link, link->run.cubin))
 		return false;
 	if (!needs_fatbinary(link->run.toolkit, fields[FIELD_CODE].size))
@@ -251,8 +246,7 @@ static bool after_fatbinary(struct step *step)
 static const char *reviewed(const struct step *step, const struct nvlink_inputs *inputs,
                             const char *text, const char *suffix)
 {
-	struct args lines =
-		str_split(nvlink_named_text(inputs, nvlink_portable_text(inputs, text)), "\n");
+	struct args lines = str_split(numbered_named(&inputs->files, text), "\n");
 	struct buf kept = { 0 };
 
 	vec_each (line, &lines)
@@ -271,8 +265,8 @@ static void review(struct step *step, const struct whole *whole, const char *suf
 	if (step->status &&
 	    (strstr(step->err, "newer than toolkit") || strstr(step->err, "ABI version")))
 		step->err = str_format("%srdcwrap: error: that object is from a newer toolkit than "
-		                       "CUDA %s; name its "
-		                       "toolkit with " SETTINGS_FLAG "nvcc=PATH, or recompile it\n",
+		                       "CUDA %s; name its toolkit with " SETTINGS_FLAG
+		                       "nvcc=PATH, or recompile it\n",
 		                       step->err, whole->plain->version);
 }
 
@@ -300,8 +294,7 @@ static bool write_placeholder(struct step *step)
 		explain("the device link is left to the program, as Bazel gave no dependencies");
 	else if (whole->device->modules.len && !whole->device->link->device_only)
 		warn("%s: its device code does not link by itself, so it will work only in a "
-		     "program that "
-		     "rdcwrap links",
+		     "program that rdcwrap links",
 		     whole->device->link->output);
 	return file_write(whole->object, &contents);
 }
@@ -354,7 +347,7 @@ static bool plan_arch(struct whole *whole, const char *arch, struct plan *plan)
 
 	if (!link->run.cubin || !needs_fatbinary(toolkit, UINT64_MAX))
 		return true;
-	link->packed = str_format("%s/%s.fatbin", whole->inputs.dir, arch);
+	link->packed = str_format("%s/%s.fatbin", whole->inputs.files.dir, arch);
 	step = step->then = step_new(str_format(
 		"pack %s%s", arch, needs_fatbinary(toolkit, 0) ? "" : ", if it is over 10 MB"));
 	args_add(&step->command.argv, toolkit->fatbinary, "-64", "-link");
@@ -395,7 +388,7 @@ static bool write_object(struct step *step)
 	if (whole->deferred)
 		return true;
 	vec_each (link, &whole->archs) {
-		struct args ids = str_split(text_of(link->result.fields[FIELD_EXTRA_IDS]), "\n");
+		struct args ids = str_split(cache_text(&link->result, FIELD_EXTRA_IDS), "\n");
 		const char *fault = add_entries(link, &entries);
 
 		if (fault)

@@ -2,17 +2,11 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "binary/processor.h"
 
 #include <fnmatch.h>
 
-#if defined(__aarch64__)
-#define TARGET "targets/sbsa-linux"
-#define MULTIARCH "aarch64-linux-gnu"
-#else
-#define TARGET "targets/x86_64-linux"
-#define MULTIARCH "x86_64-linux-gnu"
-#endif
-
+#define TARGET "targets/" PROCESSOR_CUDA_TARGET
 #define DEBIAN_ROOT "/usr/lib/nvidia-cuda-toolkit"
 
 /* The nvcc that a wrapper script runs. */
@@ -103,7 +97,7 @@ struct args layout_library_dirs(const char *root)
 	vec_each (wheel, &wheels)
 		add_if_there(&dirs, str_format("%s/%s/lib", path_dir(root), wheel));
 	if (str_ends(root, DEBIAN_ROOT))
-		add_if_there(&dirs, path_join(path_dir(root), MULTIARCH));
+		add_if_there(&dirs, path_join(path_dir(root), PROCESSOR_MULTIARCH));
 	return dirs;
 }
 

@@ -16,7 +16,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define FOLDER_MARK "\1"
 #define NVVM_LIBRARY "lib64/libnvvm.so"
 
 bool nvlink_inputs_plan(const struct device_link *device, struct nvlink_inputs *out)
@@ -25,11 +24,12 @@ bool nvlink_inputs_plan(const struct device_link *device, struct nvlink_inputs *
 
 	if (!first)
 		return false;
-	*out = (struct nvlink_inputs){ device, path_dir(first) };
+	*out = (struct nvlink_inputs){ device, { path_dir(first), ".o" } };
 	vec_each (module, &device->modules) {
 		if (!module->codes.len || module->is_runtime)
 			continue;
-		args_add(&out->paths, str_format("%s/%zu.o", out->dir, out->modules.len));
+		args_add(&out->paths, numbered_path(&out->files, out->modules.len));
+		args_add(&out->files.names, module->object->name);
 		vec_push(&out->modules, module);
 	}
 	return true;
@@ -73,30 +73,6 @@ bool nvlink_inputs_write(struct nvlink_inputs *inputs)
 	return inputs->written = true;
 }
 
-const char *nvlink_portable_text(const struct nvlink_inputs *inputs, const char *text)
-{
-	return str_replace(text, str_format("%s/", inputs->dir), FOLDER_MARK);
-}
-
-const char *nvlink_named_text(const struct nvlink_inputs *inputs, const char *text)
-{
-	struct buf out = { 0 };
-
-	for (const char *mark; (mark = strchr(text, *FOLDER_MARK));) {
-		char *end;
-		unsigned long number = strtoul(mark + 1, &end, 10);
-		bool is_input =
-			end > mark + 1 && str_after(end, ".o") && number < inputs->modules.len;
-
-		buf_add(&out, text, (size_t)(mark - text));
-		if (is_input)
-			buf_str(&out, inputs->modules.items[number]->object->name);
-		text = is_input ? end + 2 : mark + 1;
-	}
-	buf_str(&out, text);
-	return buf_text(&out);
-}
-
 struct args nvlink_undefined(const char *text)
 {
 	static const char lead[] = "Undefined reference to '";
@@ -117,7 +93,8 @@ static const char *nvvm_library(const struct toolkit *toolkit)
 	return path_exists(usual) ? usual : layout_find_library(toolkit->root, "libnvvm.so*");
 }
 
-const char *nvlink_nvvm_dir(const struct toolkit *toolkit)
+/* A folder that nvlink can load libnvvm from, made if the toolkit's lacks it. NULL on failure. */
+static const char *nvvm_dir(const struct toolkit *toolkit)
 {
 	static const char *made;
 	const char *library = nvvm_library(toolkit), *link;
@@ -201,10 +178,10 @@ static struct args options_of(const struct nvlink_run *run)
 bool nvlink_plan(struct nvlink_inputs *inputs, const struct toolkit *toolkit, const char *arch,
                  bool lto, struct nvlink_run *run, struct command *out)
 {
-	const char *nvvm = lto ? nvlink_nvvm_dir(toolkit) : "";
+	const char *nvvm = lto ? nvvm_dir(toolkit) : "";
 
 	*run = (struct nvlink_run){ inputs, toolkit, arch, lto,
-		                    .listing = str_format("%s/%s.list", inputs->dir, arch) };
+		                    .listing = str_format("%s/%s.list", inputs->files.dir, arch) };
 	*out = (struct command){ .env = toolkit->env, .response = RESPONSE_OPTIONS_FILE };
 
 	struct args options = options_of(run);
@@ -216,7 +193,7 @@ bool nvlink_plan(struct nvlink_inputs *inputs, const struct toolkit *toolkit, co
 		args_add(&out->argv, str_format("-nvvmpath=%s", nvvm));
 	args_add(&out->argv, str_format("--register-link-binaries=%s", run->listing));
 	if (!cuda_arch_is_virtual(arch)) {
-		run->cubin = str_format("%s/%s.cubin", inputs->dir, arch);
+		run->cubin = str_format("%s/%s.cubin", inputs->files.dir, arch);
 		args_add(&out->argv, "-o", run->cubin);
 	}
 	return nvvm;

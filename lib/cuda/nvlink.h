@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/toolkit.h"
+#include "link/numbered.h"
 
 /*
  * The device link's modules as numbered files, since nvlink misreads so many kinds of input. They
@@ -10,7 +11,7 @@
  */
 struct nvlink_inputs {
 	const struct device_link *device;
-	const char *dir;
+	struct numbered files;
 	struct modules modules; /* those that have code */
 	struct args paths;
 	bool whole_objects; /* for a toolkit that may read more of them than we know of */
@@ -19,12 +20,6 @@ struct nvlink_inputs {
 
 bool nvlink_inputs_plan(const struct device_link *device, struct nvlink_inputs *out);
 bool nvlink_inputs_write(struct nvlink_inputs *inputs);
-
-/* Text from nvlink without the temporary folder, so that it can be kept. */
-const char *nvlink_portable_text(const struct nvlink_inputs *inputs, const char *text);
-
-/* Such text with the user's names for the files. */
-const char *nvlink_named_text(const struct nvlink_inputs *inputs, const char *text);
 
 /* The symbols that nvlink calls undefined. */
 struct args nvlink_undefined(const char *text);
@@ -47,6 +42,3 @@ const char *nvlink_key(const struct nvlink_run *run);
 
 /* The ids in the listing that are not among the inputs, one a line. */
 const char *nvlink_extra_ids(const struct nvlink_run *run);
-
-/* A folder that nvlink can load libnvvm from, made if the toolkit's lacks it. NULL on failure. */
-const char *nvlink_nvvm_dir(const struct toolkit *toolkit);

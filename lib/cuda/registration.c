@@ -32,11 +32,6 @@ static struct out_symbol *label(struct builder *builder, struct out_section *sec
 	return elf_writer_symbol(&builder->writer, name, STB_LOCAL, section);
 }
 
-static void add_number(struct out_section *section, uint64_t value)
-{
-	pieces_copy(&section->contents, &value, sizeof(value));
-}
-
 static void add_pointer(struct builder *builder, struct out_symbol *target, int64_t addend)
 {
 	elf_writer_pointer(&builder->writer, builder->tables, target, addend);
@@ -74,7 +69,7 @@ static uint64_t add_libraries(struct builder *builder, const struct device_link 
 		        label(builder, builder->tables, ".Llibrary"));
 		add_pointer(builder, add_string(builder, builder->strings, library_name(library)),
 		            0);
-		add_number(builder->tables, checksum(code.data, code.size));
+		elf_writer_number(builder->tables, checksum(code.data, code.size));
 		add_pointer(builder, NULL, 0);
 		count++;
 	}
@@ -110,13 +105,14 @@ static void add_module(struct builder *builder, const struct module *module)
 	add_pointer(builder,
 	            module->shares_state ? add_string(builder, builder->strings, file) : NULL, 0);
 	add_pointer(builder, entry, 0);
-	add_number(builder->tables, (module->shares_state ? MODULE_SHARES_STATE : 0) |
-	                                    (module->is_runtime ? MODULE_IS_RUNTIME : 0));
+	elf_writer_number(builder->tables, (module->shares_state ? MODULE_SHARES_STATE : 0) |
+	                                           (module->is_runtime ? MODULE_IS_RUNTIME : 0));
 	add_pointer(builder, anchor, 0);
 	add_pointer(builder, library, 0);
-	add_number(builder->tables,
-	           library ? (uint64_t)(module->bytes.data - module_section(object).data) : 0);
-	add_number(builder->tables, 0);
+	elf_writer_number(builder->tables,
+	                  library ? (uint64_t)(module->bytes.data - module_section(object).data)
+	                          : 0);
+	elf_writer_number(builder->tables, 0);
 }
 
 static int by_id(const void *a, const void *b)
@@ -152,7 +148,7 @@ static struct out_symbol *add_image(struct builder *builder, const struct pieces
 		elf_writer_section(writer, CUDA_WRAPPER_SECTION, SHF_ALLOC | SHF_WRITE, 8);
 	struct out_symbol *wrapper = label(builder, wrappers, "rdcwrap_wrapper");
 
-	add_number(wrappers, FATBIN_WRAPPER_MAGIC | (uint64_t)2 << 32);
+	elf_writer_number(wrappers, FATBIN_WRAPPER_MAGIC | (uint64_t)2 << 32);
 	elf_writer_pointer(writer, wrappers, label(builder, code, "fatbinData"), 0);
 	elf_writer_pointer(writer, wrappers, label(builder, builder->tables, "rdcwrap_fatbins"), 0);
 	pieces_zeros(&builder->tables->contents, (module_count + 1) * sizeof(uint64_t));
@@ -201,9 +197,9 @@ struct pieces registration_object(const struct device_link *device, const struct
 		                      .size = sizeof(struct linked_image) };
 	add_pointer(&builder, wrapper, 0);
 	add_pointer(&builder, first_module, 0);
-	add_number(builder.tables, modules.len);
+	elf_writer_number(builder.tables, modules.len);
 	add_pointer(&builder, first_library, 0);
-	add_number(builder.tables, library_count);
+	elf_writer_number(builder.tables, library_count);
 	add_pointer(&builder, add_record(&builder, device, MAKER_RDCWRAP), 0);
 	return elf_writer_finish(writer);
 }

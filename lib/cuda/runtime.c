@@ -13,8 +13,7 @@
 #define STATIC_RUNTIME "libcudart_static.a"
 #define SHARED_RUNTIME "libcudart.so"
 
-/* By name, or else by content: a test's stand-in, or an archive that the runtime was merged into.
- */
+/* By name, or else by content, for an archive that the runtime was merged into. */
 static const struct file *runtime_on_line(struct link *link)
 {
 	const struct file *named = inputs_file_named(&link->inputs, "libcudart");
@@ -47,8 +46,7 @@ static bool add_shared_runtime(struct link *link, const char *root)
 				continue;
 			link_add_library(link, path);
 
-			/* The output now needs it first, so it has to find it as the library did.
-			 */
+			/* The output now needs it first, and must find it as the library did. */
 			if (elf_dynamic_strings(&library->elf, DT_RUNPATH).len ||
 			    elf_dynamic_strings(&library->elf, DT_RPATH).len)
 				add_linker_word(

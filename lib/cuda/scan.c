@@ -226,8 +226,7 @@ static void sort_images(struct object *object, struct images *images)
 			vec_push(&object->images, image);
 }
 
-/* Where one file has several device links, nothing tells whose ids are whose. The first gets all.
- */
+/* Where a file has several device links, nothing tells whose ids are whose. The first gets all. */
 static const char *describe_links(struct object *object, const struct args *linked_ids)
 {
 	struct elf_section record;
@@ -247,7 +246,7 @@ static const char *describe_links(struct object *object, const struct args *link
 	return recorded && object->links.len == 1 ? record_read(record.data, first) : NULL;
 }
 
-const char *cuda_scan(struct object *object, bool with_images)
+const char *cuda_scan(struct object *object, enum scan_depth depth)
 {
 	const struct elf *elf = &object->elf;
 	struct args ids = { 0 }, linked_ids = { 0 };
@@ -259,7 +258,7 @@ const char *cuda_scan(struct object *object, bool with_images)
 		return NULL;
 	if ((fault = read_ids(elf, &ids, &linked_ids)) || (fault = read_modules(object, &ids)))
 		return fault;
-	if (with_images) {
+	if (depth >= SCAN_IMAGES) {
 		fault = read_fatbins(elf, CUDA_IMAGE_SECTION, &images);
 		if (fault && !object->file->vendor)
 			return fault;

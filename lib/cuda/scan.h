@@ -5,7 +5,7 @@
 #include "link/object.h"
 
 /* Each code's `detail` is its struct fatbin_entry. */
-const char *cuda_scan(struct object *object, bool with_images);
+const char *cuda_scan(struct object *object, enum scan_depth depth);
 
 /* Whether the id is that of cudadevrt's module. */
 bool cuda_is_runtime_id(const char *id);

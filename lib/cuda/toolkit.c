@@ -115,18 +115,10 @@ static int ask(const char *nvcc, const struct args *options, const char **answer
 	return cache_ask(&command, &context, answer);
 }
 
-bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_run *out)
+struct dry_run toolkit_parse_dry_run(const char *answer)
 {
-	struct args words = { 0 }, said = { 0 };
-	const char *answer;
-
-	*out = (struct dry_run){ 0 };
-	args_add(&words, "-dryrun");
-	args_append(&words, options);
-	args_add(&words, PROBE_INPUT);
-
-	int status = ask(nvcc, &words, &answer);
 	struct args lines = str_split(answer, "\n");
+	struct dry_run run = { 0 };
 
 	vec_each (line, &lines) {
 		const char *text = str_after(line, "#$ ");
@@ -134,16 +126,31 @@ bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_ru
 		struct args command = { 0 };
 
 		if (!text)
-			args_add(&said, line);
+			args_add(&run.messages, line);
 		else if (name && text[name] == '=')
-			*map_slot(&out->variables, str_copy(text, name)) =
-				(void *)(text + name + 1);
+			*map_slot(&run.variables, str_copy(text, name)) = (void *)(text + name + 1);
 		else if (words_split(text, QUOTING_SHELL, &command) && command.len)
-			vec_push(&out->commands, command);
+			vec_push(&run.commands, command);
 	}
+	return run;
+}
+
+bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_run *out)
+{
+	struct args words = { 0 };
+	const char *answer;
+
+	args_add(&words, "-dryrun");
+	args_append(&words, options);
+	args_add(&words, PROBE_INPUT);
+
+	int status = ask(nvcc, &words, &answer);
+
+	*out = toolkit_parse_dry_run(answer);
 	if (!status && out->commands.len)
 		return true;
-	return fail("%s does not take this link's options:\n%s", nvcc, args_join(&said, "\n"));
+	return fail("%s does not take this link's options:\n%s", nvcc,
+	            args_join(&out->messages, "\n"));
 }
 
 const char *toolkit_program(const struct dry_run *run, const char *name)

@@ -9,7 +9,10 @@
 struct dry_run {
 	struct map variables;
 	VEC(struct args) commands;
+	struct args messages; /* the other lines */
 };
+
+struct dry_run toolkit_parse_dry_run(const char *answer);
 
 /* Reports a failure, with nvcc's own words. */
 bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_run *out);

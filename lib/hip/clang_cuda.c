@@ -115,7 +115,7 @@ static void add_lto_module(struct object *object, const struct offload_images *i
 	vec_push(&object->modules, arena_copy(&module, sizeof(module)));
 }
 
-static const char *scan(struct object *object, bool with_images)
+static const char *scan(struct object *object, enum scan_depth depth)
 {
 	struct container container = { 0 };
 	const char *fault =
@@ -123,7 +123,7 @@ static const char *scan(struct object *object, bool with_images)
 	bool plain =
 		object->format == OBJECT_ELF && object->elf.header.e_machine == processor_native();
 
-	(void)with_images;
+	(void)depth;
 	if (fault || !container.images.len)
 		return fault;
 	vec_each (image, &container.images)

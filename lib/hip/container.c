@@ -52,11 +52,10 @@ const char *container_open(const struct object *object, const char *kind, struct
 	struct offload_images all = { 0 };
 	bool whole_file = bundle_is(object->host_bytes);
 	const char *fault = NULL;
-	uint64_t size;
 
 	*out = (struct container){ .host = whole_file ? span_of(NULL, 0) : object->host_bytes };
 	if (whole_file)
-		fault = bundle_parse(object->host_bytes, &all, &size);
+		fault = bundle_parse(object->host_bytes, NULL, &all);
 	else if (object->format == OBJECT_ELF)
 		fault = open_elf(&object->elf, &all);
 	else if (object->format == OBJECT_BITCODE)

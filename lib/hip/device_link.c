@@ -6,6 +6,7 @@
 #include "hip/host_link.h"
 #include "hip/recipe.h"
 #include "hip/registration.h"
+#include "link/numbered.h"
 #include "state/cache.h"
 #include "state/settings.h"
 
@@ -24,9 +25,8 @@ enum field {
 
 /* A run of a tool that turns some bytes into others, and so can be cached. */
 struct job {
-	const char *dir;
+	struct numbered files;
 	struct offload_images inputs; /* each goes to the file of its number */
-	struct args names;            /* of each, for messages */
 	struct args options;          /* the command without any of our paths */
 	bool cacheable, cached;
 	const char *key;
@@ -41,14 +41,9 @@ struct whole {
 	const char *object;
 };
 
-static const char *input_path(const struct job *job, size_t number)
-{
-	return str_format("%s/%zu.bc", job->dir, number);
-}
-
 static const char *output_path(const struct job *job)
 {
-	return path_join(job->dir, "out");
+	return path_join(job->files.dir, "out");
 }
 
 static struct job *job_new(bool cacheable)
@@ -56,7 +51,7 @@ static struct job *job_new(bool cacheable)
 	const char *path = temp_path("out");
 	struct job *job = NEW(struct job);
 
-	*job = (struct job){ path ? path_dir(path) : NULL, .cacheable = cacheable };
+	*job = (struct job){ { path ? path_dir(path) : NULL, ".bc" }, .cacheable = cacheable };
 	return path ? job : NULL;
 }
 
@@ -74,21 +69,6 @@ static const char *job_key(const struct job *job)
 	return hash_finish(&hash);
 }
 
-/* What is kept has no folder in it, since the next link's is another. */
-static struct span portable_text(const struct job *job, const char *text)
-{
-	return span_of_str(str_replace(text ? text : "", str_format("%s/", job->dir), "\1"));
-}
-
-static const char *named_text(const struct job *job, struct span kept)
-{
-	const char *text = str_copy(kept.data, kept.size);
-
-	for (size_t i = 0; i < job->names.len && strchr(text, '\1'); i++)
-		text = str_replace(text, str_format("\1%zu.bc", i), job->names.items[i]);
-	return str_replace(text, "\1", "");
-}
-
 static bool begin_job(struct step *step)
 {
 	struct job *job = step->data;
@@ -97,14 +77,14 @@ static bool begin_job(struct step *step)
 	if (job->key && cache_get(job->key, &job->result)) {
 		explain("%s: the result is in the cache", step->title);
 		step->skip = job->cached = true;
-		step->out = named_text(job, job->result.fields[FIELD_OUT]);
-		step->err = named_text(job, job->result.fields[FIELD_ERR]);
+		step->out = cache_text(&job->result, FIELD_OUT);
+		step->err = cache_text(&job->result, FIELD_ERR);
 		return true;
 	}
 	vec_each (input, &job->inputs) {
 		struct pieces contents = pieces_of(input.code);
 
-		if (!file_write(input_path(job, input_at), &contents))
+		if (!file_write(numbered_path(&job->files, input_at), &contents))
 			return false;
 	}
 	return true;
@@ -114,8 +94,8 @@ static void review_job(struct step *step)
 {
 	const struct job *job = step->data;
 
-	step->out = named_text(job, portable_text(job, step->out));
-	step->err = named_text(job, portable_text(job, step->err));
+	step->out = numbered_named(&job->files, step->out);
+	step->err = numbered_named(&job->files, step->err);
 	if (step->status && strstr(step->err, "code_object_version"))
 		step->err =
 			str_format("%srdcwrap: error: the objects are for different code object "
@@ -133,8 +113,8 @@ static bool end_job(struct step *step)
 	if (!file_map(output_path(job), &job->result.fields[FIELD_CODE]))
 		return fail("%s: the %s left no result: %s", job->options.items[0], step->title,
 		            strerror(errno));
-	job->result.fields[FIELD_OUT] = portable_text(job, step->out);
-	job->result.fields[FIELD_ERR] = portable_text(job, step->err);
+	job->result.fields[FIELD_OUT] = span_of_str(numbered_portable(&job->files, step->out));
+	job->result.fields[FIELD_ERR] = span_of_str(numbered_portable(&job->files, step->err));
 	if (job->key)
 		cache_put(job->key, &job->result);
 	return true;
@@ -171,8 +151,8 @@ static bool plan_arch(struct whole *whole, const struct arch_recipe *recipe, str
 
 		if (!code)
 			continue;
-		args_add(argv, input_path(job, job->inputs.len));
-		args_add(&job->names, module->object->name);
+		args_add(argv, numbered_path(&job->files, job->inputs.len));
+		args_add(&job->files.names, module->object->name);
 		vec_push(&job->inputs, (struct offload_image){ .code = code->bytes });
 		step->memory += LLD_MEMORY_FACTOR * code->bytes.size;
 	}
@@ -222,7 +202,7 @@ static bool plan_compression(struct whole *whole, struct plan *plan)
 
 	args_append(argv, &job->options);
 	for (size_t i = 0; i <= whole->archs.len; i++)
-		args_add(argv, str_format("-input=%s", input_path(job, i)));
+		args_add(argv, str_format("-input=%s", numbered_path(&job->files, i)));
 	args_add(argv, str_format("-output=%s", output_path(job)));
 	return true;
 }

@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-static void add_number(struct out_section *section, uint64_t value)
-{
-	pieces_copy(&section->contents, &value, sizeof(value));
-}
-
 struct entries entries_begin(struct elf_writer *writer, struct span runtime)
 {
 	struct entries entries = { writer };
@@ -34,7 +29,7 @@ void entries_add(struct entries *entries, struct out_symbol *symbol, uint64_t of
                  struct out_symbol *managed)
 {
 	elf_writer_pointer(entries->writer, entries->section, symbol, (int64_t)offset);
-	add_number(entries->section, is_short);
+	elf_writer_number(entries->section, is_short);
 	elf_writer_pointer(entries->writer, entries->section, managed, 0);
 	entries->count++;
 }
@@ -48,7 +43,7 @@ void entries_finish(struct entries *entries, struct out_symbol *wrapper, struct 
 		(struct out_symbol){ entries->table->name, section, .binding = STB_LOCAL,
 		                     .type = STT_OBJECT, .value = section->contents.size };
 	elf_writer_pointer(entries->writer, section, entries->rows, 0);
-	add_number(section, entries->count);
+	elf_writer_number(section, entries->count);
 	elf_writer_pointer(entries->writer, section, wrapper, 0);
 	elf_writer_pointer(entries->writer, section, handle, 0);
 	elf_writer_pointer(entries->writer, section, id, 0);
@@ -62,7 +57,7 @@ struct out_symbol *entries_add_wrapper(struct elf_writer *writer, const char *se
 	struct out_symbol *wrapper =
 		elf_writer_symbol(writer, "rdcwrap_wrapper", STB_LOCAL, wrappers);
 
-	add_number(wrappers, magic | (uint64_t)1 << 32);
+	elf_writer_number(wrappers, magic | (uint64_t)1 << 32);
 	elf_writer_pointer(writer, wrappers, image, 0);
 	elf_writer_pointer(writer, wrappers, NULL, 0);
 	wrapper->size = wrappers->contents.size;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "binary/offload.h"
 #include "link/link.h"
 
 extern const struct backend hip_backend;
@@ -20,9 +21,6 @@ extern const struct backend clang_cuda_backend;
 #define HIP_IMAGE_SYMBOL "__hip_fatbin"
 #define HIP_HANDLE_SYMBOL "__hip_gpubin_handle"
 #define HIP_ID_SYMBOL "__hip_cuid_"
-
-#define HIP_IMAGE_SECTION ".hip_fatbin"
-#define HIP_WRAPPER_SECTION ".hipFatBinSegment"
 
 /* The compiler for HIP sources where the call names none, or NULL. */
 const char *hip_find_compiler(void);

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 #define OLD_DRIVER "--no-offload-new-driver" /* the one that shows lld's command */
+#define NO_DEVICE_LINK "it shows no device link"
 #define FOR_LLD "-Xoffload-linker -Xoffload-linker-amdgcn-amd-amdhsa"
 #define FOR_DEVICE_LINK                                                                           \
 	FOR_LLD " -O --optimize -mllvm -Xarch_device -foffload-lto -fno-offload-lto "             \
@@ -147,6 +148,18 @@ static const char *read_recipe(const struct commands *commands, const struct arg
 	return NULL;
 }
 
+const char *recipe_parse(const char *said, struct recipe *out, const char **bundler)
+{
+	struct commands commands = commands_in(said);
+
+	vec_each (command, &commands) {
+		*bundler = command.items[0];
+		if (args_has(&command, "-bundle-align=4096"))
+			return read_recipe(&commands, &command, out);
+	}
+	return NO_DEVICE_LINK;
+}
+
 static unsigned lld_version(const char *lld)
 {
 	struct command command = { 0 };
@@ -177,7 +190,7 @@ static const char *first_error(const char *said)
 {
 	const char *error = strstr(said, "error: ");
 
-	error = error ? error + strlen("error: ") : "it shows no device link";
+	error = error ? error + strlen("error: ") : NO_DEVICE_LINK;
 	return str_copy(error, strcspn(error, "\n"));
 }
 
@@ -198,26 +211,17 @@ static const char *try_compiler(const struct device_link *device, const char *na
 	if (status || strstr(said, "error: "))
 		return first_error(said);
 
-	struct commands commands = commands_in(said);
+	const char *bundler, *why = recipe_parse(said, out, &bundler);
 
-	vec_each (command, &commands) {
-		if (!args_has(&command, "-bundle-align=4096"))
-			continue;
+	if (why)
+		return why;
+	choose_lld(out, bundler);
 
-		const char *why = read_recipe(&commands, &command, out);
-
-		if (!why)
-			choose_lld(out, command.items[0]);
-
-		/* Since clang 15, the bundler gives every id room for a whole triple and an arch.
-		 */
-		if (!why && out->llvm > 15)
-			out->host.id =
-				str_format("%s%s", out->host.id,
-			                   str_split(out->host.triple, "-").len < 4 ? "--" : "-");
-		return why || out->llvm ? why : "its lld is not installed";
-	}
-	return first_error(said);
+	/* Since clang 15, the bundler gives every id room for a whole triple and an arch. */
+	if (out->llvm > 15)
+		out->host.id = str_format("%s%s", out->host.id,
+		                          str_split(out->host.triple, "-").len < 4 ? "--" : "-");
+	return out->llvm ? NULL : "its lld is not installed";
 }
 
 static bool touches_files(const struct line *line)
@@ -293,8 +297,6 @@ bool recipe_find(const struct device_link *device, struct recipe *out)
 	out->touches_files = touches_files(&device->link->invocation->line);
 	return out->compiler ||
 	       fail("%s: no compiler can link its device code, which LLVM %u wrote; install that "
-	            "clang "
-	            "and "
-	            "its lld, or name one with " SETTINGS_FLAG "hip-compiler=PATH%s",
+	            "clang and its lld, or name one with " SETTINGS_FLAG "hip-compiler=PATH%s",
 	            newest->object->name, code->llvm, args_join(&refusals, ""));
 }

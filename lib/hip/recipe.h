@@ -26,5 +26,8 @@ struct recipe {
 	bool touches_files;
 };
 
+/* Reads the commands that -### shows, and says which bundler they name. Gives NULL or a fault. */
+const char *recipe_parse(const char *said, struct recipe *out, const char **bundler);
+
 /* Chooses the compiler, and asks it. Reports a failure. */
 bool recipe_find(const struct device_link *device, struct recipe *out);

@@ -12,7 +12,6 @@
 
 EMBED_RUNTIME(hip_runtime, "hip_entries")
 
-#define WRAPPER_MAGIC 0x48495046 /* "HIPF" */
 #define FIRST_LLVM_WITH_LONG_ENTRIES 20
 
 struct builder {
@@ -83,8 +82,8 @@ static void check_managed(const struct module *module, const struct map *defined
 
 		if (str_ends(name, ".managed") && !map_get(defined, name))
 			warn("%s: the managed variable %s will not work, as this clang's new "
-			     "offload "
-			     "driver does not register it; compile with --no-offload-new-driver",
+			     "offload driver does not register it; compile with "
+			     "--no-offload-new-driver",
 			     module->object->name, demangle(str_copy(name, strcspn(name, "."))));
 	}
 }
@@ -195,7 +194,7 @@ bool hip_registration(const struct device_link *device, const struct pieces *ima
 			device->link->output);
 	if (builder.entries.writer)
 		entries_finish(&builder.entries,
-		               entries_add_wrapper(writer, HIP_WRAPPER_SECTION, WRAPPER_MAGIC,
+		               entries_add_wrapper(writer, HIP_WRAPPER_SECTION, HIP_WRAPPER_MAGIC,
 		                                   builder.image),
 		               builder.handle, NULL);
 	*out = elf_writer_finish(writer);
@@ -231,8 +230,7 @@ bool hip_verify(struct device_link *device, struct object *output)
 			covered |= str_equal(device->modules.items[j]->id, module->id);
 		if (module && !covered && is_sole_definer(device->link, module))
 			return fail("%s: the linker loaded %s, which the device link does not "
-			            "cover; put it "
-			            "on the line as an object, or set members to all",
+			            "cover; put it on the line as an object, or set members to all",
 			            output->name, module->object->name);
 	}
 	return true;

@@ -113,22 +113,35 @@ static const char *read_modules(struct object *object)
 	return NULL;
 }
 
-/* Finished code is only listed, so what cannot be read of it is left out. */
-static void read_images(struct object *object, struct span rest)
+/* Finished code is only listed, so its bytes are not kept, and what cannot be read is left out. */
+static struct codes list_codes(struct span bundle)
 {
 	struct offload_images files = { 0 };
-	uint64_t size;
+	struct scratch scratch = { 0 };
+	struct codes codes = { 0 };
 
-	for (; (rest = fatbin_skip_padding(rest)).size; rest = span_after(rest, size)) {
-		struct image image = { &hip_backend };
+	bundle_parse(bundle, &scratch, &files);
+	vec_each (file, &files) {
+		file.code.data = NULL;
+		if (*file.arch)
+			vec_push(&codes, new_code(&file, CODE_MACHINE));
+	}
+	scratch_free(&scratch);
+	return codes;
+}
 
-		files.len = 0;
-		if (bundle_parse(rest, &files, &size))
+/* A link needs only their sizes, and a library's compressed bundles can unpack to gigabytes. */
+static void read_images(struct object *object, struct span rest, enum scan_depth depth)
+{
+	for (uint64_t size; (rest = fatbin_skip_padding(rest)).size;
+	     rest = span_after(rest, size)) {
+		if (bundle_measure(rest, &size))
 			size = rest.size;
-		image.bytes = span_of(rest.data, size);
-		vec_each (file, &files)
-			if (*file.arch)
-				vec_push(&image.codes, new_code(&file, CODE_MACHINE));
+
+		struct image image = { &hip_backend, span_of(rest.data, size) };
+
+		if (depth == SCAN_EVERYTHING)
+			image.codes = list_codes(image.bytes);
 		vec_push(&object->images, image);
 	}
 }
@@ -157,15 +170,15 @@ static void find_own_link(struct object *object)
 	}
 }
 
-const char *hip_scan(struct object *object, bool with_images)
+const char *hip_scan(struct object *object, enum scan_depth depth)
 {
 	struct elf_section images;
 	bool finished = object->format == OBJECT_ELF &&
 	                elf_mentions(&object->elf, HIP_IMAGE_SECTION) &&
 	                elf_find(&object->elf, HIP_IMAGE_SECTION, &images);
 
-	if (finished && with_images) {
-		read_images(object, images.data);
+	if (finished && depth >= SCAN_IMAGES) {
+		read_images(object, images.data, depth);
 		if (object_is_shared(object))
 			find_own_link(object);
 	}

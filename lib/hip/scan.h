@@ -8,7 +8,7 @@ struct hip_module {
 	unsigned llvm; /* the oldest version that can read its bitcode */
 };
 
-const char *hip_scan(struct object *object, bool with_images);
+const char *hip_scan(struct object *object, enum scan_depth depth);
 const char *hip_read_symbols(const struct module *module, const struct code *code,
                              struct device_symbols *out);
 

@@ -66,8 +66,7 @@ static const char *obstacle(struct resolver *resolver, const struct modules *mod
 						definer->object->name, module->object->name,
 						demangle(symbol));
 
-		/* What opaque code needs is unknown, so any definition that is missing may be it.
-		 */
+		/* Opaque code may need any of the definitions that are missing. */
 		for (size_t i = 0; resolver_symbols(resolver, module)->opaque && i < without->len;
 		     i++) {
 			const struct module *other = without->items[i];

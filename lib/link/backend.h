@@ -36,11 +36,8 @@ struct backend {
 	bool (*compiles)(const struct invocation *invocation, const struct item *source);
 	bool (*compile_command)(struct compile *compile, struct command *out);
 
-	/*
-	 * Adds the object's modules, images and earlier links, and returns NULL or a fault. Unless
-	 * `with_images`, it may stop at once if there are no modules.
-	 */
-	const char *(*scan)(struct object *object, bool with_images);
+	/* Adds the object's modules, images and earlier links, and returns NULL or a fault. */
+	const char *(*scan)(struct object *object, enum scan_depth depth);
 
 	/* How well the code serves a link for `arch`: higher is better, 0 not at all. */
 	unsigned (*fit)(const struct code *code, const char *arch);

@@ -31,7 +31,7 @@ static struct undefined *entry_for(struct findings *findings, const char *symbol
 	return *entry;
 }
 
-static struct findings examine(const struct device_link *device, bool with_duplicates)
+static struct findings examine(const struct device_link *device)
 {
 	struct findings findings = { 0 };
 
@@ -40,8 +40,7 @@ static struct findings examine(const struct device_link *device, bool with_dupli
 
 		vec_each (module, &device->modules) {
 			struct args missing = resolver_missing(&resolver, module);
-			const char *clash =
-				with_duplicates ? resolver_clash(&resolver, module) : NULL;
+			const char *clash = resolver_clash(&resolver, module);
 
 			vec_each (symbol, &missing)
 				args_add_new(&entry_for(&findings, symbol, arch)->users,
@@ -56,11 +55,6 @@ static struct findings examine(const struct device_link *device, bool with_dupli
 		}
 	}
 	return findings;
-}
-
-bool diagnose_has_undefined(const struct device_link *device)
-{
-	return examine(device, false).undefined.len;
 }
 
 /* The compiler gives each __device__ function a host stub of the same name. */
@@ -180,7 +174,7 @@ static void find_users(const struct device_link *device, struct undefined *entry
 
 void diagnose_symbols(const struct device_link *device, const struct args *named)
 {
-	struct findings findings = examine(device, true);
+	struct findings findings = examine(device);
 
 	vec_each (symbol, named)
 		find_users(device, entry_for(&findings, symbol,

@@ -3,9 +3,6 @@
 
 #include "link/link.h"
 
-/* Whether some module needs a device symbol that none defines. */
-bool diagnose_has_undefined(const struct device_link *device);
-
 /*
  * After a failed device link, reports each undefined or duplicate device symbol, with who wants
  * it and where it is. `named` are symbols that the device linker said were undefined.

@@ -13,8 +13,7 @@ struct frame {
 	struct args last;  /* the driver's libraries and the end files */
 };
 
-/* Takes the frame off words in the driver's syntax, and gives the rest. A bare line always has one.
- */
+/* Takes the frame, which a bare line always has, off the driver's words, and gives the rest. */
 struct args frame_take(const struct args *words, bool bare, struct frame *frame);
 
 /* Whether the C++ runtime is among its libraries. */

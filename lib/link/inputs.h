@@ -44,8 +44,7 @@ struct inputs {
 	uint16_t machine;
 };
 
-/* `extra_dirs` are searched last, for libraries with NVIDIA's kind of name. Reports damaged input.
- */
+/* `extra_dirs` are searched last, for libraries named like NVIDIA's. Reports damaged input. */
 bool inputs_find(const struct host_line *host, const struct args *extra_dirs, struct inputs *out);
 
 /* Adds an object that we made, which goes first on the line. Reports a failure. */

@@ -138,8 +138,7 @@ static bool take_wanted_for_arch(struct selection *selection, struct device_link
 	return !linked.failed && !search.resolver.failed;
 }
 
-/* A template's variable is defined wherever it is used, so no reference leads to its other copies.
- */
+/* A template's variable is defined wherever it is used, so nothing refers to its other copies. */
 static bool take_libraries_sharing_variables(struct selection *selection,
                                              struct device_link *device, const char *arch)
 {
@@ -193,8 +192,7 @@ static bool take_wanted(struct selection *selection, struct device_link *device)
 	if (!opaque || selection->count > before || !archs.len || !device->backend->find_missing)
 		return true;
 
-	/* Asking costs a link. If every member is to be kept anyway, that can wait for a failure.
-	 */
+	/* Asking costs a link. If every member is kept anyway, that can wait for a failure. */
 	bool only_members_are_free = true;
 
 	vec_each (module, &device->all)

@@ -33,6 +33,11 @@ static void read_format(struct object *object)
 	}
 }
 
+static enum scan_depth depth_for(const struct file *file)
+{
+	return thorough ? SCAN_EVERYTHING : file->kind == FILE_SHARED ? SCAN_MODULES : SCAN_IMAGES;
+}
+
 static void add_object(struct file *file, struct object *object)
 {
 	object->file = file;
@@ -42,7 +47,7 @@ static void add_object(struct file *file, struct object *object)
 	     *backend && !object->fault && !object->elf.plain; backend++) {
 		const unsigned char *host = object->host_bytes.data;
 
-		object->fault = (*backend)->scan(object, thorough || file->kind != FILE_SHARED);
+		object->fault = (*backend)->scan(object, depth_for(file));
 		if (object->host_bytes.data != host && !object->fault)
 			read_format(object);
 	}

@@ -58,8 +58,7 @@ struct module {
 	const void *detail; /* the back end's */
 
 	enum use use;
-	bool taken_as_copy; /* in a shared library, and will register as another copy that is linked
-	                     */
+	bool taken_as_copy; /* in a shared library; it registers as the copy that is linked */
 	bool left_out;      /* it would break the link, so it is not to be optional */
 	bool shares_state;  /* it has variables, and code from another file can reach it */
 	const char *hash;   /* see module_hash */
@@ -94,6 +93,13 @@ struct earlier_link {
 	bool uses_runtime;
 	struct image image;
 	bool kept;
+};
+
+/* How much of an object's device code a back end has to find. */
+enum scan_depth {
+	SCAN_MODULES,    /* and the ids that earlier links cover */
+	SCAN_IMAGES,     /* those too, though not the archs of code that is costly to open */
+	SCAN_EVERYTHING, /* for reports */
 };
 
 enum object_format {
@@ -178,7 +184,7 @@ struct file *file_load(const char *path);
 /* The same for bytes that are in memory already. */
 struct file *file_of_bytes(const char *path, struct span bytes);
 
-/* Has file_load look into linked files that have no modules, which a link does not need. */
+/* Has file_load scan for everything from now on, which is more than a link needs. */
 void file_load_thoroughly(void);
 
 /* "object", "thin archive", ... */

@@ -21,8 +21,7 @@ struct module *resolver_definer(const struct resolver *resolver, const char *sym
 /* What the module needs that neither the set nor the toolkit defines. */
 struct args resolver_missing(struct resolver *resolver, const struct module *module);
 
-/* That, and what the toolkit may define but a user could well have named so too, such as cudaTable.
- */
+/* That, and what is named like the toolkit's but could be the user's, such as cudaTable. */
 struct args resolver_wanted(struct resolver *resolver, const struct module *module);
 
 /* A symbol that both the module and another in the set define strongly, or NULL. */

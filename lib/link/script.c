@@ -15,22 +15,13 @@ struct token {
 	size_t offset, size;
 };
 
-static size_t find_from(const struct lexer *lexer, size_t from, const char *end)
-{
-	struct span rest = span_after(lexer->text, from);
-	const unsigned char *hit =
-		rest.size ? memmem(rest.data, rest.size, end, strlen(end)) : NULL;
-
-	return hit ? (size_t)(hit - lexer->text.data) + strlen(end) : lexer->text.size;
-}
-
 static void skip_blanks(struct lexer *lexer)
 {
 	for (struct span rest; (rest = span_after(lexer->text, lexer->at)).size;) {
 		if (span_starts(rest, "/*"))
-			lexer->at = find_from(lexer, lexer->at + 2, "*/");
+			lexer->at = span_skip_past(lexer->text, lexer->at + 2, "*/");
 		else if (rest.data[0] == '#')
-			lexer->at = find_from(lexer, lexer->at, "\n");
+			lexer->at = span_skip_past(lexer->text, lexer->at, "\n");
 		else if (isspace(rest.data[0]) || !rest.data[0])
 			lexer->at++;
 		else
@@ -49,7 +40,7 @@ static struct token next(struct lexer *lexer)
 	struct token token = { .offset = lexer->at, .quoted = text[lexer->at] == '"' };
 
 	if (token.quoted)
-		lexer->at = find_from(lexer, lexer->at + 1, "\"");
+		lexer->at = span_skip_past(lexer->text, lexer->at + 1, "\"");
 	else if (strchr(PUNCTUATION, text[lexer->at]))
 		lexer->at++;
 	else

@@ -2,26 +2,24 @@
 
 #include "base/cleanup.h"
 #include "base/diag.h"
+#include "base/shares.h"
 #include "link/reach.h"
 #include "state/settings.h"
-
-#include <stdlib.h>
 
 /* For what we cannot count: the driver's own libraries, the linker's tables, and padding. */
 #define MARGIN ((uint64_t)128 << 20)
 
-#define CONTRIBUTORS_SHOWN 5
 #define SHF_LARGE 0x10000000 /* the code models that allow it address it with 64 bits */
 
-struct contributor {
-	const char *name;
-	uint64_t bytes;
+/* What an object loads, in bytes. */
+struct footprint {
+	uint64_t host, device;
 };
 
 struct tally {
 	struct footprint total;
 	struct args sections; /* of device code */
-	VEC(struct contributor) hosts;
+	struct shares hosts;
 };
 
 static bool is_device_section(const char *name)
@@ -66,17 +64,12 @@ static struct footprint measure(const struct object *object, struct args *device
 	return footprint;
 }
 
-struct footprint size_footprint(const struct object *object)
-{
-	return measure(object, &(struct args){ 0 });
-}
-
 int64_t size_headroom(const struct file *file)
 {
 	uint64_t used = 0;
 
 	vec_each (object, &file->objects) {
-		struct footprint footprint = size_footprint(object);
+		struct footprint footprint = measure(object, &(struct args){ 0 });
 
 		used += footprint.host + footprint.device;
 	}
@@ -126,7 +119,7 @@ static struct tally count(struct link *link, bool loaded_only)
 	if (settings.dry_run)
 		expect_images(link, &tally);
 	vec_each (file, &link->inputs.files) {
-		struct contributor contributor = { file->path };
+		uint64_t host = 0;
 
 		vec_each (object, &file->objects) {
 			if (object_is_shared(object) || object->removed ||
@@ -139,12 +132,12 @@ static struct tally count(struct link *link, bool loaded_only)
 			                         ? object->bytes.size - object->replacement->size
 			                         : 0;
 
-			contributor.bytes += footprint.host;
+			host += footprint.host;
 			tally.total.device +=
 				footprint.device > moved ? footprint.device - moved : 0;
 		}
-		tally.total.host += contributor.bytes;
-		vec_push(&tally.hosts, contributor);
+		tally.total.host += host;
+		shares_add(&tally.hosts, file->path, host);
 	}
 	return tally;
 }
@@ -154,27 +147,11 @@ static bool fits(uint64_t bytes)
 	return bytes < SIZE_SPAN - MARGIN;
 }
 
-static int largest_first(const void *a, const void *b)
-{
-	uint64_t x = ((const struct contributor *)a)->bytes,
-		 y = ((const struct contributor *)b)->bytes;
-
-	return (x < y) - (x > y);
-}
-
 static const char *host_overflow(const struct link *link, struct tally *tally)
 {
-	struct buf text = { 0 };
-
-	buf_format(&text,
-	           "%s: the host code and data alone are %s, and must fit in 2 GiB; divide the "
-	           "library, or compile large arrays with -mcmodel=medium. The largest are:",
-	           link->output, str_size(tally->total.host));
-	qsort(tally->hosts.items, tally->hosts.len, sizeof(struct contributor), largest_first);
-	for (size_t i = 0; i < tally->hosts.len && i < CONTRIBUTORS_SHOWN; i++)
-		buf_format(&text, "\n  %10s  %s", str_size(tally->hosts.items[i].bytes),
-		           tally->hosts.items[i].name);
-	return text.data;
+	return str_format("%s: the host code and data alone are %s, and must fit in 2 GiB; divide "
+	                  "the library, or compile large arrays with -mcmodel=medium. %s",
+	                  link->output, str_size(tally->total.host), shares_text(&tally->hosts));
 }
 
 static bool user_places(const struct link *link, const struct args *sections)

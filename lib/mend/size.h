@@ -8,13 +8,6 @@
 
 #define SIZE_SPAN ((uint64_t)1 << 31)
 
-/* What an object loads, in bytes. */
-struct footprint {
-	uint64_t host, device;
-};
-
-struct footprint size_footprint(const struct object *object);
-
 /*
  * How much more a file can load before 32-bit offsets fail; negative if they have. In a linked
  * file, device code that was moved out of the span does not count.

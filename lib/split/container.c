@@ -55,9 +55,11 @@ static const char *cut_bundle(struct span bytes, struct fat *out)
 {
 	struct offload_images files = { 0 };
 	uint64_t size;
-	const char *fault = bundle_parse(bytes, &files, &size);
+	const char *fault = bundle_measure(bytes, &size);
 
-	out->bytes = span_of(bytes.data, fault ? 0 : size);
+	if (fault || (fault = bundle_parse(bytes, NULL, &files)))
+		return fault;
+	out->bytes = span_of(bytes.data, size);
 	vec_each (file, &files) {
 		if (str_equal(file.kind, "host") || !file.code.size)
 			continue;
@@ -74,15 +76,15 @@ static const char *cut_bundle(struct span bytes, struct fat *out)
 		slice->stored.size_by_kind[SPLIT_MACHINE] = file.code.size;
 		pieces_add(&slice->code, file.code);
 	}
-	return fault;
+	return NULL;
 }
 
 const struct container containers[PLATFORM_COUNT] = {
 	[PLATFORM_CUDA] = {
 		.platform = PLATFORM_CUDA,
-		.image_section = ".nv_fatbin",
-		.module_section = "__nv_relfatbin",
-		.wrapper_section = ".nvFatBinSegment",
+		.image_section = CUDA_IMAGE_SECTION,
+		.module_section = CUDA_MODULE_SECTION,
+		.wrapper_section = CUDA_WRAPPER_SECTION,
 		.wrapper_magic = FATBIN_WRAPPER_MAGIC,
 		.registrar = "__cudaRegisterFatBinary",
 		.loader_name = "rdcwrap_register_cuda",
@@ -94,9 +96,9 @@ const struct container containers[PLATFORM_COUNT] = {
 	},
 	[PLATFORM_HIP] = {
 		.platform = PLATFORM_HIP,
-		.image_section = ".hip_fatbin",
-		.wrapper_section = ".hipFatBinSegment",
-		.wrapper_magic = 0x48495046,
+		.image_section = HIP_IMAGE_SECTION,
+		.wrapper_section = HIP_WRAPPER_SECTION,
+		.wrapper_magic = HIP_WRAPPER_MAGIC,
 		.registrar = "__hipRegisterFatBinary",
 		.loader_name = "rdcwrap_register_hip",
 		.loader = hip_loader,

@@ -1,32 +1,8 @@
 #include "split/excess.h"
 
 #include "base/diag.h"
+#include "base/shares.h"
 #include "state/settings.h"
-
-#include <stdlib.h>
-
-#define CONTRIBUTORS_SHOWN 5
-
-struct share {
-	const char *name;
-	uint64_t bytes;
-};
-
-struct shares {
-	VEC(struct share *) list;
-	struct map by_name;
-};
-
-static void add_share(struct shares *shares, const char *name, uint64_t bytes)
-{
-	struct share **share = (struct share **)map_slot(&shares->by_name, name);
-
-	if (!*share) {
-		*share = arena_copy(&(struct share){ name }, sizeof(**share));
-		vec_push(&shares->list, *share);
-	}
-	(*share)->bytes += bytes;
-}
 
 /* A device link's code is put down to its modules, in proportion to what they brought. */
 static bool share_out(const struct splitter *split, struct shares *shares, const struct fat *fat,
@@ -41,15 +17,15 @@ static bool share_out(const struct splitter *split, struct shares *shares, const
 		vec_each (module, &device->modules) {
 			const struct code *code = module_pick(module, slice->arch->name);
 
-			add_share(&brought, module->object->name, code ? code->unpacked_size : 0);
+			shares_add(&brought, module->object->name, code ? code->unpacked_size : 0);
 			total += code ? (double)code->unpacked_size : 0;
 		}
 	}
 	if (!total)
 		return false;
 	vec_each (share, &brought.list)
-		add_share(shares, share->name,
-		          (uint64_t)((double)share->bytes / total * (double)slice->code.size));
+		shares_add(shares, share->name,
+		           (uint64_t)((double)share->bytes / total * (double)slice->code.size));
 	return true;
 }
 
@@ -57,27 +33,7 @@ static void count(const struct splitter *split, struct shares *shares, const str
                   const struct slice *slice)
 {
 	if (!share_out(split, shares, fat, slice))
-		add_share(shares, fat->object->name, slice->code.size);
-}
-
-static int largest_first(const void *a, const void *b)
-{
-	const struct share *x = *(struct share *const *)a, *y = *(struct share *const *)b;
-
-	return x->bytes == y->bytes ? strcmp(x->name, y->name) : x->bytes < y->bytes ? 1 : -1;
-}
-
-static const char *listed(struct shares *shares)
-{
-	struct buf text = { 0 };
-
-	if (shares->list.len)
-		qsort(shares->list.items, shares->list.len, sizeof(void *), largest_first);
-	buf_str(&text, "The largest are:");
-	for (size_t i = 0; i < shares->list.len && i < CONTRIBUTORS_SHOWN; i++)
-		buf_format(&text, "\n  %10s  %s", str_size(shares->list.items[i]->bytes),
-		           shares->list.items[i]->name);
-	return text.data;
+		shares_add(shares, fat->object->name, slice->code.size);
 }
 
 bool excess_in_fat(const struct splitter *split, const struct fat *fat, const struct slice *slice)
@@ -92,7 +48,7 @@ bool excess_in_fat(const struct splitter *split, const struct fat *fat, const st
 	                       "between libraries, or compile it without debug information"
 	                     : str_format("which is more than the part-size of %s; raise that",
 	                                  str_size(settings.part_size)),
-	            listed(&shares));
+	            shares_text(&shares));
 }
 
 bool excess_in_part(const struct splitter *split, size_t part)
@@ -112,5 +68,5 @@ bool excess_in_part(const struct splitter *split, size_t part)
 		"%s: %s alone needs a part of %s, which is more than the part-size of %s; raise "
 		"that, or divide the code between libraries. %s",
 		split->link->output, arch, str_size(split->parts.items[part]->size),
-		str_size(settings.part_size), listed(&shares));
+		str_size(settings.part_size), shares_text(&shares));
 }

@@ -295,8 +295,7 @@ static bool settle(struct splitter *split, const struct source *source, const st
 			vec_push(&split->moved, fat);
 		} else if (fat->bytes.size > fat->container->limit && fat->loaded) {
 			return fail("%s: %s has a fat binary of %s, and the runtime loads none of "
-			            "2 GiB "
-			            "or more; %s",
+			            "2 GiB or more; %s",
 			            split->link->output, name, str_size(fat->bytes.size),
 			            settings.split == SPLIT_OFF
 			                    ? "set split to auto, or build for fewer archs"

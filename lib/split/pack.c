@@ -13,11 +13,6 @@
 #define MANY_MAPPINGS 8192
 #define BATCH_SPAN ((uint64_t)256 << 20)
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
 static void add_group(struct fat *fat, size_t first, size_t end, uint64_t size)
 {
 	struct args archs = { 0 };

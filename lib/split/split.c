@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "binary/elf_writer.h"
+#include "binary/processor.h"
 #include "cmdline/crosstool.h"
 #include "link/reach.h"
 #include "split/gather.h"
@@ -125,7 +126,7 @@ bool split_apply(struct link *link)
 
 	split->link = link;
 	split->to_files = settings.split == SPLIT_FILES || settings.split == SPLIT_PER_ARCH;
-	split->page = link->inputs.machine == EM_X86_64 ? 4096 : 65536;
+	split->page = processor_page_size(link->inputs.machine);
 	if (!gather(split))
 		return false;
 	if (!split->moved.len)

@@ -77,23 +77,34 @@ static const char *checksum(const char *key, const struct cache_entry *entry)
 	return hash_finish(&hash);
 }
 
+const char *cache_text(const struct cache_entry *entry, size_t field)
+{
+	return str_copy(entry->fields[field].data, entry->fields[field].size);
+}
+
+bool cache_parse(struct span bytes, const char *key, struct cache_entry *out)
+{
+	struct trailer trailer;
+	uint64_t at = 0;
+
+	if (!span_read(bytes, bytes.size - sizeof(trailer), &trailer, sizeof(trailer)) ||
+	    memcmp(trailer.magic, MAGIC, sizeof(trailer.magic)) != 0)
+		return false;
+	for (size_t i = 0; i < CACHE_FIELDS; at += trailer.sizes[i++])
+		if (!span_slice(bytes, at, trailer.sizes[i], &out->fields[i]))
+			return false;
+	return !memcmp(trailer.checksum, checksum(key, out), KEY_DIGITS);
+}
+
 static bool load(const char *key, struct cache_entry *out)
 {
 	const char *path = entry_path(key);
-	struct trailer trailer;
-	struct cache_entry entry;
+	struct cache_entry entry = { 0 };
 	struct span bytes;
-	uint64_t at = 0;
 
 	if (!file_map(path, &bytes))
 		return false;
-
-	bool whole = span_read(bytes, bytes.size - sizeof(trailer), &trailer, sizeof(trailer)) &&
-	             !memcmp(trailer.magic, MAGIC, sizeof(trailer.magic));
-
-	for (size_t i = 0; whole && i < CACHE_FIELDS; at += trailer.sizes[i++])
-		whole = span_slice(bytes, at, trailer.sizes[i], &entry.fields[i]);
-	if (!whole || memcmp(trailer.checksum, checksum(key, &entry), KEY_DIGITS) != 0) {
+	if (!cache_parse(bytes, key, &entry)) {
 		explain("%s: the cache entry is damaged, and will be made again", path);
 		return false;
 	}
@@ -183,7 +194,7 @@ int cache_ask(const struct command *command, const struct hash *context, const c
 	const char *key = hash_finish(&hash);
 
 	if (load(key, &entry)) {
-		*output = str_copy(entry.fields[0].data, entry.fields[0].size);
+		*output = cache_text(&entry, 0);
 		return 0;
 	}
 

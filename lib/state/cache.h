@@ -16,6 +16,11 @@ struct cache_entry {
 	const char *file;
 };
 
+const char *cache_text(const struct cache_entry *entry, size_t field);
+
+/* Reads an entry's file. Returns false unless it is whole, and is the one for `key`. */
+bool cache_parse(struct span bytes, const char *key, struct cache_entry *out);
+
 /* The cache's folder, which may not exist yet, or NULL if there is to be no cache. */
 const char *cache_dir(void);
 

@@ -275,8 +275,7 @@ bool settings_trust(const char *path)
 
 static const char *nearest_file(void)
 {
-	/* Bazel says so in its actions, whose result must not depend on a file it does not track.
-	 */
+	/* Bazel says so in its actions, which must not depend on a file it does not track. */
 	if (str_equal(getenv("PWD"), "/proc/self/cwd"))
 		return NULL;
 	for (const char *dir = path_cwd();; dir = path_dir(dir)) {
@@ -310,6 +309,8 @@ static bool load_if_there(const char *path)
 
 bool settings_load(const struct args *flags)
 {
+	settings = (struct settings){ 0 };
+	memset(chosen, 0, sizeof(chosen));
 	for (size_t i = flags->len; i--;)
 		if (!load_flag(flags->items[i]))
 			return false;

@@ -2,14 +2,28 @@
 #include "fuzz.h"
 
 #include "base/words.h"
-#include "cmdline/line.h"
+#include "cmdline/crosstool.h"
+#include "cmdline/response.h"
+#include "link/bare_line.h"
+#include "link/host_line.h"
+
+/* A line that nothing was added to has the words that it came with, though its frame may move. */
+static void parse_host_line(const struct args *words)
+{
+	struct host_line host;
+	struct args expanded = { 0 };
+
+	if (response_expand(words, &expanded) &&
+	    host_line_parse(&host, "g++", &expanded, &(struct map){ 0 }))
+		require(host_line_command(&host).argv.len == expanded.len + 1);
+}
 
 static void fuzz(struct span input)
 {
 	static const struct opt_table *const linker[] = { &linker_options, NULL };
 
-	/* Without slashes, a response file can only be in the fuzzer's own folder. */
-	const char *text = str_replace(str_copy(input.data, input.size), "/", "_");
+	/* No path leads out of the fuzzer's own folder, so no other file is a response file. */
+	const char *text = str_replace(str_copy(input.data, input.size), "/", "_/");
 	struct args words = { 0 };
 	struct line line;
 
@@ -29,4 +43,9 @@ static void fuzz(struct span input)
 				arg_list(&item->arg);
 	for (size_t i = 0; i < words.len; i++)
 		require(options_match(words.items + i, linker).value);
+	parse_host_line(&words);
+	if (bare_line_parse(&words, &line))
+		frame_take(&words, true, &(struct frame){ 0 });
+	bare_command("collect2", &words);
+	crosstool_parse(&words, &line);
 }

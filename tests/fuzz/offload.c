@@ -7,8 +7,9 @@ static void fuzz(struct span input)
 	struct offload_images images = { 0 };
 	uint64_t size;
 
-	if (bundle_is(input) && !bundle_parse(input, &images, &size))
-		require(size <= input.size);
+	if (!bundle_measure(input, &size))
+		require(size && size <= input.size);
+	bundle_parse(input, NULL, &images);
 	offload_parse(input, &images);
 	vec_each (image, &images) {
 		touch(image.code);

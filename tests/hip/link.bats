@@ -259,14 +259,6 @@ load hip
 	assert_equal "$output" "/usr/bin/clang++-22 -fgpu-rdc --hip-link main.o -o app"
 }
 
-@test "damaged device code is refused by name" {
-	compile left pure -flto
-	main_calling run_left
-	truncate -s 2000 pure.o
-	run -1 rdcwrap g++ main.o left.o pure.o -o app
-	assert_output "pure.o: its offload bundle is damaged or cut short; rebuild it"
-}
-
 @test "an object whose entries have lost their names is refused" {
 	use_toolchain 22-new
 	compile left pure

@@ -1,5 +1,4 @@
-/* The checker's own reading of fat binaries and ELF, so that a mistake in lib/ cannot hide itself.
- */
+/* The checker's own reading of fat binaries and ELF, so that a mistake in lib/ cannot hide. */
 #ifndef TESTS_CUDA_FATBIN_H
 #define TESTS_CUDA_FATBIN_H
 

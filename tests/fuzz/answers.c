@@ -1,0 +1,21 @@
+/* What nvcc, nvlink and clang print, and rdcwrap reads. */
+#include "fuzz.h"
+
+#include "cuda/nvlink.h"
+#include "hip/recipe.h"
+
+static void fuzz(struct span input)
+{
+	const char *text = str_copy(input.data, input.size), *bundler;
+	struct dry_run run = toolkit_parse_dry_run(text);
+	struct numbered files = { "/tmp", ".o" };
+	struct recipe recipe = { 0 };
+
+	vec_each (command, &run.commands)
+		require(command.len);
+	if (!recipe_parse(text, &recipe, &bundler))
+		require(recipe.lld && recipe.archs.len && bundler);
+	nvlink_undefined(text);
+	args_add(&files.names, "first.o", "libx.a(second.o)");
+	require(!strchr(numbered_named(&files, text), '\1'));
+}
