@@ -23,7 +23,7 @@
 static bool take_flags(struct args *words, struct args *flags)
 {
 	struct args expanded = { 0 }, rest = { 0 }, given = { 0 };
-	bool must_expand = false;
+	struct response_budget used = { 0 };
 	size_t on_line = 0;
 
 	vec_each (word, words) {
@@ -31,13 +31,12 @@ static bool take_flags(struct args *words, struct args *flags)
 			on_line++;
 		else
 			args_add(&given, word);
-		must_expand |= response_needs_expanding(word);
 	}
-	if (!response_expand(words, &expanded))
+	if (!response_expand_noting(words, &used, &expanded))
 		return false;
 	vec_each (word, &expanded)
 		args_add(str_after(word, SETTINGS_FLAG) ? flags : &rest, word);
-	*words = must_expand || flags->len > on_line ? rest : given;
+	*words = used.unusual || flags->len > on_line ? rest : given;
 	return true;
 }
 

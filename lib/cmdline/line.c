@@ -176,6 +176,7 @@ static bool parse_as(const struct args *words, enum syntax syntax, struct line *
 	    !parse_words(&parser, words, ORIGIN_LINE, 0) ||
 	    !parse_variable(&parser, "NVCC_APPEND_FLAGS"))
 		return false;
+	out->had_unusual_files = parser.used.unusual;
 	assign_languages(out);
 	out->phase = phase_of(out);
 	vec_each (item, &out->items)

@@ -50,6 +50,7 @@ struct line {
 	enum syntax syntax; /* never SYNTAX_EITHER */
 	VEC(struct item *) items;
 	bool had_response_files; /* with @, which nvcc does not read */
+	bool had_unusual_files;  /* options files that it could not read either */
 	enum phase phase;
 	const char *output; /* NULL if the line names none */
 };

@@ -2,9 +2,29 @@
 
 #include "base/diag.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "base/path.h"
 
 #include <errno.h>
+
+/* A line is parsed more than once, and a pipe can be read only once. */
+static const char *text_of(const char *path)
+{
+	static struct map drained;
+	const char *text = map_get(&drained, path);
+
+	if (!text && (text = file_text(path)) && !path_is_file(path))
+		map_add(&drained, path, text);
+	return text;
+}
+
+static bool is_unusual(const char *path)
+{
+	struct span bytes;
+
+	return !file_map(path, &bytes) || span_starts(bytes, "\xef\xbb\xbf") ||
+	       span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff");
+}
 
 bool response_read(const char *path, enum quoting quoting, int depth, struct response_budget *used,
                    struct args *out)
@@ -15,27 +35,18 @@ bool response_read(const char *path, enum quoting quoting, int depth, struct res
 		return fail("%s: response files nest more than %d deep; break the loop among them",
 		            path, RESPONSE_DEPTH_LIMIT);
 
-	const char *text = file_text(path);
+	const char *text = text_of(path);
 
 	if (!text)
 		return fail("%s: cannot read the response file: %s", path, strerror(errno));
 	words_split(text, quoting, out);
+	used->unusual |= is_unusual(path);
 	used->words += out->len - before;
 	if (++used->files > RESPONSE_FILE_LIMIT || used->words > RESPONSE_WORD_LIMIT)
 		return fail("%s: the command line has more than %d response files or %d words; "
 		            "look for files that name each other",
 		            path, RESPONSE_FILE_LIMIT, RESPONSE_WORD_LIMIT);
 	return true;
-}
-
-bool response_needs_expanding(const char *word)
-{
-	struct span bytes;
-
-	if (word[0] != '@' || !path_exists(word + 1))
-		return false;
-	return !file_map(word + 1, &bytes) || span_starts(bytes, "\xef\xbb\xbf") ||
-	       span_starts(bytes, "\xff\xfe") || span_starts(bytes, "\xfe\xff");
 }
 
 static bool expand(const struct args *words, int depth, struct response_budget *used,
@@ -56,4 +67,10 @@ static bool expand(const struct args *words, int depth, struct response_budget *
 bool response_expand(const struct args *words, struct args *out)
 {
 	return expand(words, 0, &(struct response_budget){ 0 }, out);
+}
+
+bool response_expand_noting(const struct args *words, struct response_budget *used,
+                            struct args *out)
+{
+	return expand(words, 0, used, out);
 }

@@ -10,17 +10,17 @@
 #define RESPONSE_FILE_LIMIT 10000
 #define RESPONSE_WORD_LIMIT 10000000
 
+/* What one line has read so far. */
 struct response_budget {
 	size_t files, words;
+	bool unusual; /* a pipe, or a file with a byte-order mark: no tool can read it after us */
 };
 
 /* Appends the words of a file that is named `depth` files deep. Reports a failure. */
 bool response_read(const char *path, enum quoting quoting, int depth, struct response_budget *used,
                    struct args *out);
 
-/* Whether the word names a response file that the tools cannot read after us: a pipe, or one with a
- * byte-order mark. */
-bool response_needs_expanding(const char *word);
-
 /* Appends `words` with each @FILE expanded. As in gcc, one that does not exist stays a word. */
 bool response_expand(const struct args *words, struct args *out);
+bool response_expand_noting(const struct args *words, struct response_budget *used,
+                            struct args *out);

@@ -50,7 +50,7 @@ static bool keeps_options_files(const struct compile *compile)
 		if (item->origin == ORIGIN_OPTIONS_FILE &&
 		    (!belongs(compile, item) || !is_verbatim(line, &item->arg)))
 			return false;
-	return true;
+	return !line->had_unusual_files;
 }
 
 /* The flags in nvcc's variables stay there, unless some are for the link that follows. */

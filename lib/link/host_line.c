@@ -38,10 +38,12 @@ static bool add_args(struct host_line *host, const struct line *line, const stru
 	vec_each (item, &line->items) {
 		struct args given = words_for_linker(item, compiled), expanded = { 0 };
 		struct host_arg *arg = NEW(struct host_arg);
+		struct response_budget used = { 0 };
 
-		if (!response_expand(&given, &expanded))
+		if (!response_expand_noting(&given, &used, &expanded))
 			return false;
-		*arg = (struct host_arg){ *item, false, host->words.len, expanded.len };
+		*arg = (struct host_arg){ *item, false, host->words.len, expanded.len,
+			                  used.unusual };
 		vec_each (word, &expanded)
 			vec_push(&host->words, (struct linker_word){ word });
 		vec_push(&host->args, arg);
@@ -70,20 +72,20 @@ bool host_line_extend(struct host_line *host, const struct args *words)
 	return line_parse(words, SYNTAX_GCC, &line) && add_args(host, &line, &(struct map){ 0 });
 }
 
-static bool has_swapped_word(const struct host_line *host, const struct host_arg *arg)
+static bool is_rewritten(const struct host_line *host, const struct host_arg *arg)
 {
 	for (size_t i = 0; i < arg->word_count; i++)
 		if (host->words.items[arg->first_word + i].swapped ||
 		    host->words.items[arg->first_word + i].before ||
 		    host->words.items[arg->first_word + i].after)
 			return true;
-	return false;
+	return arg->spelt_out;
 }
 
 bool host_line_is_changed(const struct host_line *host)
 {
 	vec_each (arg, &host->args)
-		if (arg->dropped || has_swapped_word(host, arg))
+		if (arg->dropped || is_rewritten(host, arg))
 			return true;
 	return host->front.len || host->back.len || host->extended;
 }
@@ -98,7 +100,7 @@ void add_linker_word(struct args *args, const char *word)
 
 static void emit(const struct host_line *host, const struct host_arg *arg, struct args *out)
 {
-	if (!has_swapped_word(host, arg)) {
+	if (!is_rewritten(host, arg)) {
 		arg_emit(&arg->item.arg, out);
 		return;
 	}

@@ -14,6 +14,7 @@ struct host_arg {
 	struct item item;
 	bool dropped;
 	size_t first_word, word_count;
+	bool spelt_out; /* it names a response file that the linker could not read */
 };
 
 struct linker_word {

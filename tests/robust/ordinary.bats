@@ -44,10 +44,34 @@ setup() {
 	assert_linked app sm_90 base left
 }
 
+@test "nvcc's options files and the linker's response files may be such files too" {
+	printf '\xef\xbb\xbf-DVALUE=7\r\n' >marked
+	echo 'int value = VALUE;' >value.cu
+	run ! nvcc --options-file marked -E value.cu
+	run -0 rdcwrap --options-file marked -E value.cu
+	assert_output "int value = 7;"
+	run -0 rdcwrap --options-file <(echo -DVALUE=8) -E value.cu
+	assert_output "int value = 8;"
+
+	printf '\xef\xbb\xbfleft.o\r\nbase.o\r\n' >marked
+	rdcwrap g++ main.o -Wl,@marked -o app
+	assert_linked app sm_90 base left
+	rdcwrap g++ main.o -Wl,@<(echo left.o base.o) -o app
+	assert_linked app sm_90 base left
+
+	echo 'int main(void) { return 0; }' >plain.c
+	echo --defsym=marker=1 | iconv -t UTF-16 >marked
+	rdcwrap gcc plain.c -Wl,@marked -o plain
+	nm plain | grep -qw marker
+}
+
 @test "a host-only line reads such response files too" {
 	printf '\xef\xbb\xbf-c\r\nplain.c\r\n' >words
 	echo 'int plain;' >plain.c
 	rdcwrap-cc @words
+	rm plain.o
+	echo @words >outer
+	rdcwrap-cc @outer
 	[[ -f plain.o ]]
 }
 
