@@ -377,6 +377,6 @@ int link_run(const struct invocation *invocation)
 			return EXIT_FAILURE;
 	if (status)
 		return status;
-	cleanup_forget(link.output);
+	cleanup_commit();
 	return runs_after ? run_output(&link) : 0;
 }

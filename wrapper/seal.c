@@ -93,7 +93,7 @@ int seal_run(const struct invocation *invocation)
 	plan_action(&plan, str_format("seal the objects and their device link in %s", link.output),
 	            write_archive, &link);
 	if (!(status = execute(&plan)))
-		cleanup_forget(link.output);
+		cleanup_commit();
 	vec_each (device, &link.devices)
 		if (status && device->modules.len)
 			diagnose_symbols(device, &device->undefined);

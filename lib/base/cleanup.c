@@ -18,7 +18,7 @@
 static const int fatal_signals[] = { SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGPIPE,
 	                             SIGABRT, SIGBUS, SIGXCPU, SIGXFSZ };
 
-static struct args doomed;
+static struct args doomed, doomed_folders;
 static const char *private_dir;
 static void (*last_words)(void);
 static const char *children_file;
@@ -90,11 +90,13 @@ void cleanup_run(void)
 	vec_each (path, &doomed)
 		if (!stat(path, &st) && S_ISREG(st.st_mode))
 			unlink(path);
+	vec_each (path, &doomed_folders)
+		rmdir(path);
 	if (private_dir)
 		remove_tree(AT_FDCWD, private_dir);
 	if (last_words)
 		last_words();
-	doomed.len = 0;
+	doomed.len = doomed_folders.len = 0;
 	private_dir = NULL;
 	cleanup_release(&saved);
 }
@@ -153,13 +155,32 @@ void cleanup_call(void (*function)(void))
 	last_words = function;
 }
 
-void cleanup_add(const char *path)
+static void doom(struct args *list, const char *path)
 {
 	sigset_t saved;
 
 	cleanup_arm();
 	cleanup_hold(&saved);
-	args_add_new(&doomed, path);
+	args_add_new(list, path);
+	cleanup_release(&saved);
+}
+
+void cleanup_add(const char *path)
+{
+	doom(&doomed, path);
+}
+
+void cleanup_add_folder(const char *path)
+{
+	doom(&doomed_folders, path);
+}
+
+void cleanup_commit(void)
+{
+	sigset_t saved;
+
+	cleanup_hold(&saved);
+	doomed.len = doomed_folders.len = 0;
 	cleanup_release(&saved);
 }
 

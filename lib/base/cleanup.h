@@ -11,6 +11,12 @@
 void cleanup_add(const char *path);
 void cleanup_forget(const char *path);
 
+/* The same for a folder that the run made, which goes only if that leaves it empty. */
+void cleanup_add_folder(const char *path);
+
+/* Forgets all of them at once: the run's outputs are finished. */
+void cleanup_commit(void);
+
 /* Installs the signal handlers. Needed before the first child or token; cleanup_add does it. */
 void cleanup_arm(void);
 

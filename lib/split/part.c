@@ -121,30 +121,30 @@ static bool write_part(const struct splitter *split, size_t index, uint64_t stub
 	return ok;
 }
 
+static bool make_folder(const char *folder)
+{
+	if (path_is_dir(folder))
+		return true;
+	cleanup_add_folder(folder);
+	return !mkdir(folder, 0777) ||
+	       fail("%s: cannot make the folder for the parts: %s; move what is in the way, or "
+	            "check the permissions",
+	            folder, strerror(errno));
+}
+
 bool part_write_all(const struct splitter *split, uint64_t stub_sum)
 {
 	const char *folder = part_folder(split->link->output);
-	struct args written = { 0 };
 
 	vec_each (part, &split->parts) {
 		const char *path = path_join(folder, part->name);
 
 		if (!part->slice_count)
 			continue;
-		if (!written.len && !path_is_dir(folder) && mkdir(folder, 0777))
-			return fail("%s: cannot make the folder for the parts: %s; move what is in "
-			            "the way, or check the permissions",
-			            folder, strerror(errno));
-		if (!write_part(split, part_at, stub_sum, path)) {
-			part_remove_all(split->link->output);
-			rmdir(folder);
+		if (!make_folder(folder) || !write_part(split, part_at, stub_sum, path))
 			return false;
-		}
 		explain("%s has %s", path, str_size(part->size));
-		args_add(&written, path);
 	}
-	vec_each (path, &written)
-		cleanup_forget(path);
 	return true;
 }
 

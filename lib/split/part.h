@@ -9,7 +9,7 @@ const char *part_folder(const char *output);
 /* Removes the parts that an earlier link left, and their folder if nothing else is in it. */
 void part_remove_all(const char *output);
 
-/* Writes those that hold anything: all of them or none. Reports a failure. */
+/* Writes those that hold anything. Like the output, they stay only after cleanup_commit. */
 bool part_write_all(const struct splitter *split, uint64_t stub_sum);
 
 bool part_is(struct span bytes);

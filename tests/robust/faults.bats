@@ -5,6 +5,7 @@
 
 load ../helpers
 load robust
+load faults
 
 setup() {
 	isolate
@@ -14,45 +15,7 @@ setup() {
 	native_dlink stale.o base.o
 	ar rcs libbase.a base.o stale.o
 	LINK=(rdcwrap g++ -fuse-ld=lld main.o left.o '-Wl,--whole-archive' libbase.a '-Wl,--no-whole-archive' -o app)
-	"${LINK[@]}" --rdcwrap-state-dir=off
-	mv app expected
-	fixture faults.so "$BATS_TEST_DIRNAME/faults.c" gcc -D_GNU_SOURCE -shared -fPIC
-
-	mkfifo tokens
-	exec {TOKENS}<>tokens
-	printf + >&"$TOKENS"
-	export MAKEFLAGS="-j2 --jobserver-auth=fifo:$PWD/tokens" ASAN_OPTIONS=verify_asan_link_order=0
-}
-
-assert_token_returned() {
-	local tokens
-	read -r -t 0.01 -u "$TOKENS" tokens || true
-	assert_equal "$tokens" +
-	printf + >&"$TOKENS"
-}
-
-assert_no_orphan() {
-	assert_equal "$(pgrep -fa "$TMPDIR/")" ""
-}
-
-# break_each CALL [SIGNAL]
-break_each() {
-	local at
-	for ((at = 1; ; at++)); do
-		rm -rf struck .rdcwrap app
-		run env --default-signal=INT LD_PRELOAD="$PWD/faults.so" FAULT_CALL="$1" \
-			FAULT_SIGNAL="${2-}" FAULT_AT=$at FAULT_LOG=struck "${LINK[@]}"
-		[[ -e struck ]] || break
-		echo "$1 $at: status $status: $output"
-
-		[[ ! ${2-} ]] || assert_equal "$status" $((128 + $2))
-		[[ ${2-} ]] || ((status == 0)) || assert_output "rdcwrap: error: "
-		if ((status == 0)) || [[ ${2-} && -e app ]]; then cmp app expected; else [[ ! -e app ]]; fi
-		assert_nothing_left
-		assert_no_orphan
-		assert_token_returned
-	done
-	((at > 1))
+	prepare_faults
 }
 
 @test "each spawn fails in turn" {
@@ -77,6 +40,15 @@ break_each() {
 
 @test "SIGINT follows each write in turn" {
 	break_each write 2
+}
+
+@test "a link that writes parts meets each fault in turn" {
+	LINK+=(--rdcwrap-split=per-arch)
+	expect_output
+	break_each write
+	break_each rename
+	break_each mkdir
+	break_each rename 15
 }
 
 @test "after SIGKILL at each write, the next link is right" {

@@ -64,6 +64,24 @@ ssize_t writev(int fd, const struct iovec *iovec, int count)
 	BREAK("write", writev, ENOSPC, fd, iovec, count);
 }
 
+/* The others are pipes, and standard error. */
+static const char *kind_of_write(int fd)
+{
+	struct stat st;
+
+	return fd > STDERR_FILENO && !fstat(fd, &st) && S_ISREG(st.st_mode) ? "write" : "";
+}
+
+ssize_t write(int fd, const void *buf, size_t n)
+{
+	BREAK(kind_of_write(fd), write, ENOSPC, fd, buf, n);
+}
+
+ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
+{
+	BREAK("write", pwrite64, ENOSPC, fd, buf, n, offset);
+}
+
 int rename(const char *old, const char *new)
 {
 	BREAK("rename", rename, EIO, old, new);

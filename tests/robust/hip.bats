@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
-# Damage in clang's containers gets a quick error that names the file.
+# Damage in clang's containers gets a quick error that names the file, and a fault leaves nothing.
 
 load ../hip/hip
 load robust
+load faults
 
 setup() {
 	hip_setup
@@ -89,4 +90,13 @@ zeros_bundle() {
 		poke pure.o $(($(offset_of pure.o 'BC\xc0\xde') + 8)) '\xff\xff\xff\x7f'
 		assert_refuses "its LLVM bitcode is damaged or cut short"
 	done
+}
+
+@test "each spawn, write and rename of a link fails in turn" {
+	compile pure
+	LINK=(rdcwrap g++ -fuse-ld=lld main.o left.o pure.o -o app)
+	prepare_faults
+	break_each fork
+	break_each write
+	break_each rename
 }
