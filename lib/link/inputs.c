@@ -34,6 +34,7 @@ struct finder {
 	VEC(struct mode) saved;
 	bool in_lib, raw_binary;
 	size_t group_depth, group_start;
+	size_t scripts_read;
 	struct map seen;
 	struct args remaps;  /* a pattern, then what stands for the files that match it */
 	enum stage found_in; /* by the last search */
@@ -155,7 +156,7 @@ static bool add_input(struct finder *finder, struct input input, const char *pat
 		return false;
 	if (out->list.len >= INPUT_LIMIT)
 		return fail("%s: the link has more than %d inputs; look for linker scripts that "
-		            "name each other",
+		            "repeat them, or put the objects in archives",
 		            path, INPUT_LIMIT);
 	input.file = file;
 	input.path = path;
@@ -233,6 +234,10 @@ static bool read_script(struct finder *finder, struct input *input)
 			return fail("%s: linker scripts name each other in a loop, or nest more "
 			            "than %d deep; break the loop",
 			            input->path, SCRIPT_DEPTH_LIMIT);
+	if (++finder->scripts_read > SCRIPT_LIMIT)
+		return fail("%s: the link reads more than %d linker scripts; look for scripts that "
+		            "name others several times",
+		            input->path, SCRIPT_LIMIT);
 	finder->out->places_sections |= script.places_sections;
 
 	vec_each (item, &script.items) {

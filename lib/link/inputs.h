@@ -7,6 +7,7 @@
 
 /* Scripts may name scripts this deep; anything deeper is taken for a loop. */
 #define SCRIPT_DEPTH_LIMIT 32
+#define SCRIPT_LIMIT 100000
 #define INPUT_LIMIT 1000000
 
 /* One mention of a file. A file can have several. */

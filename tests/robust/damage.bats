@@ -110,7 +110,12 @@ entry_offset() {
 
 	echo 'INPUT(base.o)' >0.ld
 	for n in $(seq 25); do echo "INPUT($((n - 1)).ld $((n - 1)).ld)" >"$n.ld"; done
-	assert_refuses "linker scripts" 25.ld
+	assert_refuses "more than 100000 linker scripts" 25.ld
+}
+
+@test "a linker script with inputs past the limit" {
+	echo "INPUT($(yes base.o | head -n 1000000))" >many.ld
+	assert_refuses "base.o: the link has more than 1000000 inputs" many.ld
 }
 
 @test "a settings file that nests or multiplies" {

@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 
-# capped COMMAND...: with 20 seconds and 1 GiB of data, so that a hang or a bomb fails the test.
-# The sanitizers need their address space, and have a limit of their own.
+# capped COMMAND...: with 30 seconds of processor time and 1 GiB of data, so that a loop or a bomb
+# fails the test and a busy machine does not. The sanitizers need their address space, and have a
+# limit of their own.
 capped() {
 	local memory=(prlimit --data=$((1 << 30)))
 	! grep -q __asan_init "$TEST_BIN/rdcwrap" ||
 		memory=(env ASAN_OPTIONS=max_allocation_size_mb=1024:allocator_may_return_null=1)
-	timeout -s KILL 20 "${memory[@]}" "$@"
+	timeout -s KILL 120 prlimit --cpu=30 "${memory[@]}" "$@"
 }
 
 # poke FILE OFFSET BYTES: overwrites them, given as printf's escapes.
