@@ -21,8 +21,11 @@ MODE_FLAGS := -static
 endif
 
 # The runtime goes into users' programs, so the flags that rdcwrap is built with stay out of it.
-RUNTIME_FLAGS := $(BASE_FLAGS) -O2 -fPIC -fno-lto -fno-ident \
-	-fno-stack-protector -U_FORTIFY_SOURCE
+# It has control-flow protection, since one object without it turns that off for a whole program.
+PROTECTION_x86_64 := -fcf-protection
+PROTECTION_aarch64 := -mbranch-protection=standard
+RUNTIME_FLAGS := $(BASE_FLAGS) -O2 -fPIC -fno-lto -fno-ident -fno-stack-protector -U_FORTIFY_SOURCE \
+	$(PROTECTION_$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
 
 RUNTIME_SOURCES := $(wildcard lib/runtime/*.c)
 LIB_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard lib/*/*.c))
@@ -52,7 +55,7 @@ $(BUILD)/librdcwrap.a: $(LIB_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/lib/runtime/%.o: lib/runtime/%.c
+$(BUILD)/lib/runtime/%.o: lib/runtime/%.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(RUNTIME_FLAGS) -MMD -MP -c -o $@ $<
 

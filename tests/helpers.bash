@@ -168,6 +168,14 @@ assert_refused() {
 	[[ ! -e $1 ]] || fail "$1 was left behind"
 }
 
+# unprotected COMMAND...: links, and prints the objects that lack the marks of -fcf-protection,
+# those of the system aside. One such object turns the protection off for the whole output.
+unprotected() {
+	"$@" -fuse-ld=bfd -Wl,-z,cet-report=warning 2>&1 |
+		sed -n 's/^[^ ]*: \(.*\): warning: missing \(IBT\|SHSTK\).*/\1/p' |
+		grep -vE '^/(usr|lib)/|libcuda' | sed 's|.*/||' | xargs
+}
+
 # json EXPRESSION: prints a Python expression over `it`, the JSON that the last `run` printed.
 json() {
 	python3 -c "import json, sys; it = json.load(sys.stdin); print($1)" <<<"$output"

@@ -61,6 +61,19 @@ void elf_writer_pointer(const struct elf_writer *writer, struct out_section *sec
 	pieces_zeros(&section->contents, sizeof(uint64_t));
 }
 
+static void mark_protected(struct elf_writer *writer, uint32_t property)
+{
+	struct out_section *section =
+		elf_writer_section(writer, ".note.gnu.property", SHF_ALLOC, 8);
+	uint32_t description[] = { property, sizeof(uint32_t), PROCESSOR_FULL_PROTECTION, 0 };
+	Elf64_Nhdr header = { sizeof(ELF_NOTE_GNU), sizeof(description), NT_GNU_PROPERTY_TYPE_0 };
+
+	section->type = SHT_NOTE;
+	pieces_copy(&section->contents, &header, sizeof(header));
+	pieces_copy(&section->contents, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU));
+	pieces_copy(&section->contents, description, sizeof(description));
+}
+
 struct elf_writer elf_writer_new(uint16_t machine, const char *name)
 {
 	struct elf_writer writer = { .machine = machine };
@@ -69,6 +82,8 @@ struct elf_writer elf_writer_new(uint16_t machine, const char *name)
 	file->type = STT_FILE;
 	file->special = SHN_ABS;
 	elf_writer_section(&writer, ".note.GNU-stack", 0, 1);
+	if (processor_protection_property(machine))
+		mark_protected(&writer, processor_protection_property(machine));
 	return writer;
 }
 

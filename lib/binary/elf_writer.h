@@ -48,7 +48,10 @@ struct elf_writer {
 	VEC(struct out_symbol *) symbols;
 };
 
-/* Starts an object that asks for no executable stack, and is shown as `name` in symbol tables. */
+/*
+ * Starts an object that is shown as `name` in symbol tables. Its notes leave a program the
+ * non-executable stack and control-flow protection that it has, so any code added must allow both.
+ */
 struct elf_writer elf_writer_new(uint16_t machine, const char *name);
 
 /* Starts from a relocatable object. */

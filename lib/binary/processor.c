@@ -23,6 +23,13 @@ uint32_t processor_pointer_relocation(uint16_t machine)
 	return machine == EM_X86_64 ? R_X86_64_64 : machine == EM_AARCH64 ? R_AARCH64_ABS64 : 0;
 }
 
+uint32_t processor_protection_property(uint16_t machine)
+{
+	if (machine == EM_X86_64)
+		return GNU_PROPERTY_X86_FEATURE_1_AND;
+	return machine == EM_AARCH64 ? GNU_PROPERTY_AARCH64_FEATURE_1_AND : 0;
+}
+
 static enum relocation_kind x86_64_kind(uint32_t type)
 {
 	switch (type) {

@@ -22,6 +22,12 @@ uint32_t processor_page_size(uint16_t machine);
 /* The relocation that fills in a 64-bit pointer, or 0 for an unknown processor. */
 uint32_t processor_pointer_relocation(uint16_t machine);
 
+/* The GNU property that says an object is fit for CET, or BTI and PAC; 0 if there is none. */
+uint32_t processor_protection_property(uint16_t machine);
+
+/* Its value: both processors have the forward edge in bit 0 and the backward edge in bit 1. */
+#define PROCESSOR_FULL_PROTECTION 3
+
 /* How a relocation fares in a shared library. */
 enum relocation_kind {
 	RELOCATION_FINE,

@@ -11,10 +11,9 @@ struct entries entries_begin(struct elf_writer *writer, struct span runtime)
 	if (elf_parse(runtime, &elf) || elf_writer_import(&elf, &code))
 		abort(); /* our own build is broken */
 
-	/* Linkers do not expect an object to have two of these. */
+	/* Notes speak for all of an object's code, so the writer's own stand. */
 	vec_each (section, &code.sections)
-		if (!str_after(section->name, ".note.") ||
-		    !elf_writer_find_section(writer, section->name))
+		if (!str_after(section->name, ".note."))
 			vec_push(&writer->sections, section);
 	vec_each (symbol, &code.symbols)
 		vec_push(&writer->symbols, symbol);

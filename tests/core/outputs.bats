@@ -96,6 +96,15 @@ setup() {
 	done
 }
 
+@test "a link keeps the control-flow protection of its objects" {
+	module base -Xcompiler -fcf-protection && module left base -Xcompiler -fcf-protection
+	fixture main.o main.c gcc -c -fcf-protection=none
+	for split in off per-arch; do
+		assert_equal "$(unprotected rdcwrap g++ --rdcwrap-split=$split main.o left.o base.o -o app)" main.o
+		assert_contains "$(./app)" left=
+	done
+}
+
 @test "static, position-dependent, sanitized and hardened programs link" {
 	for flags in -static -static-pie -no-pie -fsanitize=address "-fcf-protection -Wl,-z,now,-z,noexecstack"; do
 		# shellcheck disable=SC2086 # several words

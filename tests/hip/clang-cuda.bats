@@ -36,6 +36,11 @@ clang_diamond() {
 	done
 }
 
+@test "an object is marked for control-flow protection only if its own code has it" {
+	clang_module base -Xarch_host -fcf-protection && clang_module left base
+	assert_equal "$(unprotected rdcwrap g++ -shared left.o base.o -o lib.so)" left.o
+}
+
 @test "clang's and nvcc's modules call each other" {
 	module base && clang_module left base && clang_module right base --no-offload-new-driver
 	module top left right && main_calling top && archive_each top left right base

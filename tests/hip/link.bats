@@ -252,6 +252,15 @@ load hip
 	readelf -lW app | grep -E 'GNU_STACK.* RW  '
 }
 
+@test "a link keeps the control-flow protection of its objects" {
+	case_() {
+		diamond -Xarch_host -fcf-protection
+		gcc -c -fcf-protection=none -xc /dev/null -o bare.o
+		assert_equal "$(unprotected rdcwrap g++ -shared bare.o {top,left,right,base}.o -o lib.so)" bare.o
+	}
+	with_toolchains case_ 22-old 22-new
+}
+
 @test "a link with no HIP code is left as it is" {
 	echo 'int main() {}' >main.cc
 	g++ -c main.cc

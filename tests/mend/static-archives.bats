@@ -33,6 +33,13 @@ exports() {
 	done
 }
 
+@test "a mended library keeps its control-flow protection" {
+	c_object state 'int state; int get(void) { return state; }' -fPIE -fcf-protection
+	ar rcs libstate.a state.o
+	rdcwrap gcc -shared -nostartfiles -Wl,-u,get libstate.a -o libmine.so
+	assert_contains "$(readelf -n libmine.so)" "IBT, SHSTK"
+}
+
 @test "the library's other symbols can still be preempted" {
 	vendor_archive
 	c_object hook 'int mine_hook(void) { return 100; }'
