@@ -165,6 +165,26 @@ struct elf_symbols elf_link_symbols(const struct elf *elf)
 	return elf_symbols(elf, elf->header.e_type == ET_REL ? SHT_SYMTAB : SHT_DYNSYM);
 }
 
+const char *elf_symbol_version(const struct elf *elf, size_t index)
+{
+	struct elf_section list = find_type(elf, SHT_GNU_verdef);
+	Elf64_Versym number = 0;
+	Elf64_Verdef version;
+	Elf64_Verdaux name;
+
+	span_read(find_type(elf, SHT_GNU_versym).data, index * sizeof(number), &number,
+	          sizeof(number));
+	number &= 0x7fff; /* the top bit hides it from links */
+	for (uint64_t at = 0;
+	     number > VER_NDX_GLOBAL && span_read(list.data, at, &version, sizeof(version));
+	     at += version.vd_next ? version.vd_next : list.data.size)
+		if (version.vd_ndx == number &&
+		    span_read(list.data, at + version.vd_aux, &name, sizeof(name)))
+			return span_string(elf_section(elf, list.header.sh_link).data,
+			                   name.vda_name);
+	return NULL;
+}
+
 struct elf_symbol elf_symbol(const struct elf_symbols *symbols, size_t index)
 {
 	Elf64_Sym raw = { 0 };

@@ -72,6 +72,9 @@ struct elf_symbols elf_link_symbols(const struct elf *elf);
 /* An index out of range gives a nameless undefined symbol. */
 struct elf_symbol elf_symbol(const struct elf_symbols *symbols, size_t index);
 
+/* The version that a linked file defines dynamic symbol `index` under, or NULL for none. */
+const char *elf_symbol_version(const struct elf *elf, size_t index);
+
 /* Entry `index` of an SHT_RELA section. Returns false past the last. */
 bool elf_relocation(const struct elf_section *section, size_t index, Elf64_Rela *out);
 

@@ -90,7 +90,11 @@ static const struct opt_spec specs[] = {
 	{ "-gsplit-dwarf", NULL, OPT_FLAG | OPT_EQUALS, ROLE_SIDE_OUTPUT },
 	{ "-fprofile-generate", NULL, OPT_FLAG | OPT_EQUALS, ROLE_SIDE_OUTPUT },
 	{ "-fprofile-use", NULL, OPT_FLAG | OPT_EQUALS, ROLE_SIDE_OUTPUT },
+	{ "-fbranch-probabilities", NULL, OPT_FLAG, ROLE_SIDE_OUTPUT },
 	{ "-ftime-trace", NULL, OPT_FLAG | OPT_EQUALS, ROLE_SIDE_OUTPUT },
+	{ "-fcallgraph-info", NULL, OPT_FLAG | OPT_EQUALS, ROLE_SIDE_OUTPUT },
+	{ "-fsave-optimization-record", NULL, OPT_FLAG | OPT_EQUALS, ROLE_SIDE_OUTPUT },
+	{ "-fdump-", NULL, OPT_JOINED, ROLE_SIDE_OUTPUT },
 
 	/* Linking */
 	{ "-l", NULL, OPT_SHORT, ROLE_LIBRARY },
@@ -181,6 +185,17 @@ static const struct opt_spec specs[] = {
 	{ "-g", NULL, OPT_FAMILY, ROLE_OTHER },
 	{ "-W", NULL, OPT_FAMILY, ROLE_OTHER },
 	{ "-O", NULL, OPT_FAMILY, ROLE_OTHER },
+
+	/* Spellings that nvcc has too, which a host compiler is not to lose */
+	{ "-Werror", NULL, OPT_EQUALS, ROLE_OTHER, "reorder deprecated-declarations" },
+	{ "--debug", NULL, OPT_FLAG | OPT_EQUALS, ROLE_OTHER },
+	{ "--optimize", NULL, OPT_FLAG | OPT_EQUALS, ROLE_OTHER },
+	{ "--profile", NULL, OPT_FLAG, ROLE_OTHER },
+	{ "--machine", NULL, OPT_VALUE, ROLE_OTHER },
+	{ "--std", NULL, OPT_SEPARATE, ROLE_OTHER },
+	{ "--no-exceptions", NULL, OPT_FLAG, ROLE_OTHER },
+	{ "-time", NULL, OPT_FLAG | OPT_EQUALS, ROLE_OTHER },
+	{ "-dp", NULL, OPT_FLAG, ROLE_OTHER },
 };
 
 const struct opt_table gcc_options = { DIALECT_GCC, specs, COUNT(specs) };

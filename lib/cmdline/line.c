@@ -29,18 +29,19 @@ struct parser {
 	struct response_budget used;
 };
 
+static const struct opt_table *const nvcc_last[] = { &gcc_options, &offload_options, &nvcc_options,
+	                                             NULL };
+
 static bool is_nvcc_only(const struct arg *arg)
 {
 	return arg->dialect == DIALECT_NVCC && !(arg->by_alias && (arg->spec->form & OPT_COMMON)) &&
-	       !arg_is(arg, "--version --help");
+	       options_match(arg->words, nvcc_last).dialect != DIALECT_GCC;
 }
 
 static struct arg match(enum syntax syntax, const char *const *words)
 {
 	static const struct opt_table *const nvcc_first[] = { &nvcc_options, &gcc_options,
 		                                              &offload_options, NULL };
-	static const struct opt_table *const nvcc_last[] = { &gcc_options, &offload_options,
-		                                             &nvcc_options, NULL };
 	static const struct opt_table *const no_nvcc[] = { &gcc_options, &offload_options, NULL };
 
 	if (syntax == SYNTAX_NVCC)

@@ -31,7 +31,7 @@ static bool is_verbatim(const struct line *line, const struct arg *arg)
 	    arg->role == ROLE_LANGUAGE)
 		return false;
 	return arg->role == ROLE_UNKNOWN || arg->role == ROLE_INPUT ||
-	       (!arg_is(arg, "-std -O -iquote") &&
+	       (!arg_is(arg, "-std -O -iquote -MT -MQ") &&
 	        line_last(line, "--forward-unknown-to-host-compiler --forward-unknown-opts"));
 }
 
@@ -105,6 +105,7 @@ static void add_items(const struct compile *compile, const char *nvcc, struct ar
 		else
 			translate_option(nvcc, arg, out);
 	}
+	translate_targets(line, out);
 	translate_archs(line, out);
 	if (compile->sources.len && compile->sources.items[0]->language_option &&
 	    !line_last(line, "--x")) {

@@ -40,8 +40,19 @@ static void add_nvcc_item(const struct arg *arg, struct args *out, bool grouped)
 		args_add(out, "-shared");
 }
 
-static void add_item(const struct item *item, const struct map *objects, struct args *out,
-                     bool grouped)
+/* What nvcc forwards goes through its shell too. A word that this would split stays whole. */
+static const char *as_forwarded(const struct line *line, const char *word)
+{
+	struct args words = { 0 };
+
+	return line_last(line, "--forward-unknown-to-host-compiler --forward-unknown-opts") &&
+	                       words_split(word, QUOTING_SHELL, &words) && words.len == 1
+	               ? words.items[0]
+	               : word;
+}
+
+static void add_item(const struct line *line, const struct item *item, const struct map *objects,
+                     struct args *out, bool grouped)
 {
 	const struct arg *arg = &item->arg;
 
@@ -51,13 +62,14 @@ static void add_item(const struct item *item, const struct map *objects, struct 
 	} else if (arg->dialect == DIALECT_NVCC) {
 		add_nvcc_item(arg, out, grouped);
 	} else if (arg->role == ROLE_LINKER_LIST) {
-		struct args words = str_split(arg->value, ",");
+		struct args words = str_split(as_forwarded(line, arg->value), ",");
 
 		vec_each (word, &words)
 			add_ungrouped(out, word, grouped);
 	} else if (arg->dialect == DIALECT_GCC && arg->role != ROLE_OUTPUT &&
 	           arg->role != ROLE_LANGUAGE && arg->role != ROLE_COMPILE_ONLY) {
-		arg_emit(arg, out);
+		for (size_t i = 0; i < COUNT(arg->words) && arg->words[i]; i++)
+			args_add(out, as_forwarded(line, arg->words[i]));
 	}
 }
 
@@ -91,7 +103,7 @@ static void add_items(const struct line *line, const struct map *objects, struct
 	for (int rank = 0; rank <= 3; rank++)
 		vec_each (item, &line->items)
 			if (rank == (in_place ? 0 : rank_of(&item->arg)))
-				add_item(item, objects, out, grouped);
+				add_item(line, item, objects, out, grouped);
 }
 
 static size_t position_of(const struct args *words, const char *word)

@@ -307,10 +307,53 @@ bool cuda_supersede(struct earlier_link *earlier)
 	return true;
 }
 
+/* Maps the id of each entry that a linked file exports to its symbol version, or to "". */
+static struct map exported_entries(const struct object *object)
+{
+	struct elf_symbols table = elf_link_symbols(&object->elf);
+	struct map entries = { 0 };
+
+	for (size_t i = table.first_global; i < table.count; i++) {
+		struct elf_symbol symbol = elf_symbol(&table, i);
+		const char *id = symbol.section ? str_after(symbol.name, CUDA_ENTRY) : NULL;
+		const char *version = id ? elf_symbol_version(&object->elf, i) : NULL;
+
+		if (id)
+			map_add(&entries, id, version ? version : "");
+	}
+	return entries;
+}
+
+/* A library asks for an entry by its own version, and takes one of that version or of none. */
+static bool check_take_over(const struct device_link *device, const struct object *output,
+                            const struct map *offered, const struct object *library)
+{
+	struct map wanted = exported_entries(library);
+
+	vec_each (module, &device->modules) {
+		const char *want = map_get(&wanted, module->id),
+			   *offer = map_get(offered, module->id);
+
+		if (!module->shares_state)
+			continue;
+		if (module->object == library && !offer)
+			return fail("%s: the device variables of %s would exist twice, because the "
+			            "link hides the symbols that take them over; export " CUDA_ENTRY
+			            "_* in its version script",
+			            output->name, library->name);
+		if (want && offer && *want && *offer && !str_equal(want, offer))
+			return fail("%s: the device variables of %s would exist twice, because the "
+			            "symbols that take them over have the version %s here and %s "
+			            "there; give " CUDA_ENTRY
+			            "_* one version in both version scripts",
+			            output->name, library->name, offer, want);
+	}
+	return true;
+}
+
 bool cuda_verify(struct device_link *device, struct object *output)
 {
-	struct map linked = { 0 }, exported = { 0 };
-	const struct host_symbols *symbols = object_symbols(output);
+	struct map linked = { 0 }, offered = exported_entries(output);
 
 	vec_each (earlier, &output->links)
 		vec_each (id, &earlier->ids)
@@ -331,16 +374,9 @@ bool cuda_verify(struct device_link *device, struct object *output)
 		            "it on the line as an object, or set members to all",
 		            output->name, name);
 	}
-
-	vec_each (symbol, &symbols->list)
-		if (symbol.defined && str_after(symbol.name, CUDA_ENTRY))
-			map_add(&exported, str_after(symbol.name, CUDA_ENTRY), output);
-	vec_each (module, &device->modules)
-		if (object_is_shared(module->object) && module->shares_state &&
-		    !map_get(&exported, module->id))
-			return fail("%s: the device variables of %s would exist twice, because the "
-			            "link hides the symbols that take them over; export " CUDA_ENTRY
-			            "_* in its version script",
-			            output->name, module->object->name);
+	vec_each (library, &device->link->libraries)
+		if (library_is_used(device, library) &&
+		    !check_take_over(device, output, &offered, library))
+			return false;
 	return true;
 }

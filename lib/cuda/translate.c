@@ -36,6 +36,25 @@ static void translate_standard(const char *name, struct args *out)
 	args_add(out, str_format("-std=c++%s", year));
 }
 
+/* The host's preprocessor would write a rule for one of nvcc's temporary files. */
+static void translate_preprocessor(const char *list, struct args *out)
+{
+	struct args words = str_split(list, ",");
+
+	for (size_t i = 0; i < words.len; i++) {
+		const char *word = words.items[i], *next = words.items[i + 1];
+
+		if (next && str_among(word, "-MD -MMD"))
+			args_add(out, word, "-MF", words.items[++i]);
+		else if (next && str_among(word, "-MF -MT -MQ"))
+			args_add(out, word[2] == 'F' ? word : "-MT", words.items[++i]);
+		else if (str_equal(word, "-MP"))
+			args_add(out, word);
+		else
+			args_add(out, "-Xcompiler", quote_tool_word(str_format("-Wp,%s", word)));
+	}
+}
+
 static void translate_gcc(const struct arg *arg, struct args *out)
 {
 	uint64_t level;
@@ -44,17 +63,17 @@ static void translate_gcc(const struct arg *arg, struct args *out)
 		args_add(out, arg->spec->name);
 	else if (arg_is(arg, "-o"))
 		args_add(out, "-o", quote_file(arg->value));
-	else if (arg_is(arg, "-MF -MT"))
-		args_add(out, arg->spec->name, arg->value);
-	else if (arg_is(arg, "-MQ"))
-		args_add(out, "-MT", str_replace(arg->value, "$", "$$"));
+	else if (arg_is(arg, "-MF"))
+		args_add(out, "-MF", arg->value);
+	else if (arg_is(arg, "-Wp,"))
+		translate_preprocessor(arg->value, out);
 	else if (arg_is(arg, "-D -U"))
 		args_add(out, arg->spec->name, quote_macro(arg->value));
 	else if (arg_is(arg, "-I -isystem"))
 		args_add(out, arg->spec->name, quote_header_path(arg->value));
 	else if (arg_is(arg, "-include --include"))
 		args_add(out, "-include", quote_header_path(arg->value));
-	else if (arg_is(arg, "-std"))
+	else if (arg_is(arg, "-std --std"))
 		translate_standard(arg->value, out);
 	else if (arg_is(arg, "-###"))
 		args_add(out, "-dryrun");
@@ -62,7 +81,8 @@ static void translate_gcc(const struct arg *arg, struct args *out)
 		args_add(out, "-c", "-o", "/dev/null");
 	else if (arg_is(arg, "-O") && str_to_number(arg->value, &level))
 		args_add(out, arg->words[0]);
-	else if (arg->role != ROLE_LANGUAGE && arg->role < ROLE_LINK_ONLY)
+	else if (arg->role != ROLE_LANGUAGE && arg->role < ROLE_LINK_ONLY &&
+	         !arg_is(arg, "-MT -MQ"))
 		forward(arg, out);
 }
 
@@ -93,6 +113,20 @@ void translate_option(const char *nvcc, const struct arg *arg, struct args *out)
 		args_add(out, word); /* newer than our table */
 	else
 		translate_gcc(arg, out);
+}
+
+void translate_targets(const struct line *line, struct args *out)
+{
+	struct args targets = { 0 };
+
+	vec_each (item, &line->items) {
+		if (arg_is(&item->arg, "-MT"))
+			args_add(&targets, item->arg.value);
+		else if (arg_is(&item->arg, "-MQ"))
+			args_add(&targets, str_replace(item->arg.value, "$", "$$"));
+	}
+	if (targets.len)
+		args_add(out, "-MT", args_join(&targets, " "));
 }
 
 /* Each option adds its archs to a set or takes them out, and "all" stands for every one. */

@@ -16,6 +16,38 @@ static struct args union_of(const struct modules *modules, bool vendors)
 	return archs;
 }
 
+static struct modules lacking(const struct modules *modules, const char *arch)
+{
+	struct modules without = { 0 };
+
+	vec_each (module, modules)
+		if (module->codes.len && !module_pick(module, arch))
+			vec_push(&without, module);
+	return without;
+}
+
+static bool covers_any(const struct earlier_link *earlier, const struct modules *modules)
+{
+	vec_each (module, modules)
+		if (!module->object->file->vendor && args_has(&earlier->ids, module->id))
+			return true;
+	return false;
+}
+
+/* An earlier device link may have made machine code from PTX or IR, for archs of its own. */
+static void add_generated(const struct device_link *device, struct args *archs)
+{
+	vec_each (object, &device->link->inputs.objects)
+		vec_each (earlier, &object->links)
+			vec_each (code, &earlier->image.codes)
+				if (earlier->backend == device->backend &&
+				    code->kind == CODE_MACHINE && !args_has(archs, code->arch) &&
+				    !lacking(&device->modules, code->arch).len &&
+				    covers_any(earlier, &device->modules))
+					args_add(archs, code->arch);
+	args_sort(archs);
+}
+
 bool archs_candidates(struct device_link *device, struct args *out)
 {
 	const struct backend *backend = device->backend;
@@ -30,6 +62,7 @@ bool archs_candidates(struct device_link *device, struct args *out)
 	*out = union_of(&device->modules, false);
 	if (!out->len)
 		*out = union_of(&device->modules, true);
+	add_generated(device, out);
 	return !backend->prune_archs || backend->prune_archs(device, out);
 }
 
@@ -39,16 +72,6 @@ bool archs_served(const struct module *module, const struct args *archs)
 		if (module_pick(module, arch))
 			return true;
 	return !module->codes.len;
-}
-
-static struct modules lacking(const struct modules *modules, const char *arch)
-{
-	struct modules without = { 0 };
-
-	vec_each (module, modules)
-		if (module->codes.len && !module_pick(module, arch))
-			vec_push(&without, module);
-	return without;
 }
 
 /* Why the arch cannot be linked, or NULL. A symbol that no arch has is not the arch's fault. */

@@ -1,13 +1,15 @@
 #include "link/driver.h"
 
+#include "base/cleanup.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/words.h"
+#include "binary/elf.h"
 #include "link/bare_line.h"
 #include "link/script.h"
 
-/* Asks the driver, with those of the line's options that choose its linker and libraries. */
-static int ask(const struct host_line *host, const char *option, const char *question,
-               const char **answer)
+/* Those of the line's options that choose the driver's linker and libraries. */
+static struct args choices_of(const struct host_line *host)
 {
 	struct args words = { 0 };
 
@@ -17,6 +19,14 @@ static int ask(const struct host_line *host, const char *option, const char *que
 		           "-B --sysroot -target -specs --config -m -fuse-ld --ld-path "
 		           "--gcc-toolchain --gcc-install-dir -gcc-toolchain -stdlib"))
 			arg_emit(&arg->item.arg, &words);
+	return words;
+}
+
+static int ask(const struct host_line *host, const char *option, const char *question,
+               const char **answer)
+{
+	struct args words = choices_of(host);
+
 	if (option)
 		args_add(&words, option);
 	args_add(&words, question);
@@ -69,6 +79,31 @@ struct args driver_library_dirs(const struct host_line *host)
 		if (str_after(word, "-L") && word[2])
 			args_add(&dirs, word + 2);
 	return dirs;
+}
+
+bool driver_passes(const struct host_line *host, const char *word)
+{
+	struct args words = linker_command(host);
+
+	return args_has(&words, word);
+}
+
+/* GNU ld's default is set when it is built, and only a link shows it. */
+bool driver_writes_old_rpath(const struct host_line *host)
+{
+	const char *path = temp_path("rpath.so"), *said;
+	struct args words = choices_of(host);
+	struct span bytes;
+	struct elf elf;
+
+	if (!path)
+		return false;
+	args_add(&words, "-shared", "-Wl,-rpath,/", "-lc", "-o", path);
+
+	struct command command = host_line_driver_with(host, &words);
+
+	return !proc_capture(&command, &said) && file_map(path, &bytes) &&
+	       !elf_parse(bytes, &elf) && !elf_dynamic_strings(&elf, DT_RUNPATH).len;
 }
 
 static const char *built_in_script(const struct host_line *host)

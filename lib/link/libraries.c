@@ -266,6 +266,35 @@ static bool check_copy(struct module *copy, const struct module *linked)
 	return true;
 }
 
+/* A library that took another over, but cannot be taken over itself, goes on using its own image.
+ */
+static bool check_taker(struct device_link *device, const struct object *library)
+{
+	if (!library->links.len || library_can_be_taken_over(library))
+		return true;
+
+	struct resolver resolver =
+		resolver_of(&device->modules, device->archs.items[device->archs.len - 1]);
+	struct modules queue = { 0 };
+	struct map reached = { 0 }, borrowed = { 0 };
+
+	vec_each (earlier, &library->links)
+		vec_each (id, &earlier->ids)
+			map_add(&borrowed, id, id);
+	vec_each (module, &library->modules)
+		*map_slot(&borrowed, module->id) = NULL;
+	vec_each (module, &library->modules)
+		if (!module->is_runtime)
+			mark_reached(&resolver, module, &reached, false, &queue);
+	vec_each (module, &queue) {
+		mark_reached(&resolver, module, &reached, true, &queue);
+		if (map_get(&borrowed, module->id) &&
+		    resolver_symbols(&resolver, module)->variables.len)
+			return fail(TWICE, library->name, a_variable_of(module));
+	}
+	return !resolver.failed;
+}
+
 bool libraries_check(struct device_link *device)
 {
 	struct link *link = device->link;
@@ -287,6 +316,8 @@ bool libraries_check(struct device_link *device)
 		vec_each (copy, &library->modules)
 			if (!check_copy(copy, copy->is_runtime ? NULL : map_get(&linked, copy->id)))
 				return false;
+		if (!check_taker(device, library))
+			return false;
 		if (library_is_used(device, library) && !link->device_only)
 			keep_needed(link, library);
 	}

@@ -245,7 +245,8 @@ static void read_elf_symbols(const struct object *object, struct host_symbols *o
 			         (struct host_symbol){
 					 symbol.name, symbol.section != SHN_UNDEF,
 					 symbol.binding != STB_GLOBAL, symbol.section == ELF_COMMON,
-					 ELF64_ST_VISIBILITY(symbol.other) != STV_DEFAULT });
+					 ELF64_ST_VISIBILITY(symbol.other) != STV_DEFAULT,
+					 symbol.type == STT_FUNC });
 	}
 	for (size_t i = object_is_gcc_lto(object); i && i < object->elf.section_count; i++) {
 		struct elf_section section = elf_section(&object->elf, i);

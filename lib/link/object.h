@@ -119,6 +119,7 @@ struct host_symbol {
 	const char *name;
 	bool defined, weak, common;
 	bool bound_locally; /* by its visibility */
+	bool is_function;
 };
 
 struct host_symbols {

@@ -47,10 +47,8 @@ static void add_attempt(struct link *link, const char *name, const char *script)
 
 	if (name)
 		args_add(&attempt.options, str_format("-fuse-ld=%s", name));
-
-	/* The GNU linkers keep the sections that __start_NAME refers to; lld has to be told. */
-	if (str_equal(name, "lld") && inputs_option(&link->inputs, "--gc-sections"))
-		args_add(&attempt.options, "-Wl,-z,nostart-stop-gc");
+	if (str_equal(name, "lld"))
+		lld_add_defaults(link, &attempt.options);
 	if (script && !link->attempts.len)
 		args_add(&link->host.front, "-T", script);
 	vec_each (arg, &link->host.args)
@@ -105,6 +103,9 @@ bool linker_choose(struct link *link, const char *script)
 	if (archive && lld_will_do(link)) {
 		explain("lld is tried first, as %s is a static GPU archive", archive);
 		add_attempt(link, "lld", script);
+
+		/* It only warns of a -z option that it lacks, and leaves that out. */
+		args_add(&link->attempts.items[0].options, "-Wl,--fatal-warnings");
 	}
 	if (script || link->attempts.len)
 		add_attempt(link, NULL, script);

@@ -1,8 +1,11 @@
 #include "mend/lld.h"
 
 #include "base/path.h"
+#include "link/driver.h"
 #include "link/libraries.h"
 #include "link/reach.h"
+
+#include <stdlib.h>
 
 static bool has_old_constructors(const struct elf *elf)
 {
@@ -114,11 +117,61 @@ static const char *indirect_reference(struct link *link)
 	return NULL;
 }
 
+static size_t count_versions(const struct link *link)
+{
+	size_t count = 0, depth = 0;
+
+	vec_each (option, &link->inputs.options) {
+		const char *text = arg_is(&option, "--version-script") && path_is_file(option.value)
+		                           ? file_text(option.value)
+		                           : NULL;
+
+		for (; text && *text; text++) {
+			count += *text == '{' && !depth++;
+			depth -= *text == '}' && depth;
+		}
+	}
+	return count;
+}
+
+static bool has_rpath(const struct link *link)
+{
+	return inputs_option(&link->inputs, "--rpath -R") || driver_passes(&link->host, "-rpath");
+}
+
+static const char *option_hazard(const struct link *link)
+{
+	const char *run_path = getenv("LD_RUN_PATH");
+
+	if (inputs_option(&link->inputs, "--wrap"))
+		return "its --wrap also redirects calls within an object";
+	if (inputs_option(&link->inputs, "--Map --print-map --cref"))
+		return "its link map has another format";
+	if (run_path && *run_path && !has_rpath(link))
+		return "it ignores LD_RUN_PATH";
+	return count_versions(link) > 1 ? "it might give a symbol another version" : NULL;
+}
+
+void lld_add_defaults(const struct link *link, struct args *options)
+{
+	const struct inputs *inputs = &link->inputs;
+	const struct arg *build_id = inputs_option(inputs, "--build-id");
+
+	/* The GNU linkers keep the sections that __start_NAME refers to. */
+	if (inputs_option(inputs, "--gc-sections"))
+		args_add(options, "-Wl,-z,nostart-stop-gc");
+	if (build_id ? !*build_id->value : driver_passes(&link->host, "--build-id"))
+		args_add(options, "-Wl,--build-id=sha1");
+	if (has_rpath(link) && !inputs_option(inputs, "--enable-new-dtags --disable-new-dtags") &&
+	    driver_writes_old_rpath(&link->host))
+		args_add(options, "-Wl,--disable-new-dtags");
+}
+
 const char *lld_hazard(struct link *link)
 {
 	const char *hazard = lld_lost_code(link), *symbol;
 
-	if (hazard)
+	if (hazard || (hazard = option_hazard(link)))
 		return hazard;
 	vec_each (object, &link->inputs.objects) {
 		if (object->format != OBJECT_ELF || object_is_shared(object))
@@ -129,8 +182,6 @@ const char *lld_hazard(struct link *link)
 		if (wants_executable_stack(&object->elf) && reach_of(link, object) != REACH_NO)
 			return str_format("%s needs an executable stack", object->name);
 	}
-	if (inputs_option(&link->inputs, "--wrap"))
-		return "its --wrap also redirects calls within an object";
 	if ((symbol = reach_contested_symbol(link)))
 		return str_format("it might take %s from another file", symbol);
 	if (!libraries_find(link, !link->inputs.shared))

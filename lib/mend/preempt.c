@@ -24,6 +24,7 @@ struct target {
 
 struct survey {
 	struct link *link;
+	const struct arg *symbolic; /* the last of the -Bsymbolic options, or NULL */
 	VEC(struct target *) targets;
 	struct map by_name, condemned;
 	size_t condemned_count;
@@ -104,6 +105,16 @@ static void scan_object(struct survey *survey, struct object *object)
 	}
 }
 
+static bool binds_locally(const struct arg *option, const struct host_symbol *symbol)
+{
+	if (!option || !symbol->defined)
+		return false;
+	return arg_is(option, "--Bsymbolic") ||
+	       (symbol->is_function && arg_is(option, "--Bsymbolic-functions")) ||
+	       (symbol->is_function && !symbol->weak &&
+	        arg_is(option, "--Bsymbolic-non-weak-functions"));
+}
+
 static void find_definitions(struct survey *survey, struct object *object)
 {
 	const struct host_symbols *symbols = object_symbols(object);
@@ -113,7 +124,7 @@ static void find_definitions(struct survey *survey, struct object *object)
 
 		if (!target || reach_of(survey->link, object) == REACH_NO)
 			continue;
-		if (symbol.bound_locally)
+		if (symbol.bound_locally || binds_locally(survey->symbolic, &symbol))
 			target->standing = LOCAL;
 		else if (symbol.defined && target->standing == UNDEFINED)
 			target->standing = PREEMPTIBLE;
@@ -122,9 +133,11 @@ static void find_definitions(struct survey *survey, struct object *object)
 
 bool preempt_mend(struct link *link)
 {
-	struct survey survey = { link };
+	struct survey survey = { link,
+		                 inputs_option(&link->inputs,
+		                               "--Bsymbolic --Bno-symbolic --Bsymbolic-functions "
+		                               "--Bsymbolic-non-weak-functions") };
 	struct elf_writer writer = elf_writer_new(link->inputs.machine, "rdcwrap-protected");
-	const struct arg *symbolic = inputs_option(&link->inputs, "--Bsymbolic --Bno-symbolic");
 	bool any = false;
 
 	if (!link->inputs.shared)
@@ -142,8 +155,7 @@ bool preempt_mend(struct link *link)
 			condemn(&survey, target->user,
 			        str_format("a direct reference to %s, which is in another library",
 			                   target->name));
-		if (target->standing != PREEMPTIBLE ||
-		    (symbolic && arg_is(symbolic, "--Bsymbolic")))
+		if (target->standing != PREEMPTIBLE)
 			continue;
 
 		/* Weak, so that it pulls in no member by itself. */

@@ -175,3 +175,16 @@ built_for() {
 	run -0 rdcwrap g++ main.o base.o solo.o -o app
 	assert_output "sm_100 is dropped, and with it sm_103: base.o has code only for sm_100a"
 }
+
+@test "the archs that a superseded device link made from PTX are kept" {
+	built_for compute_80 base && built_for compute_80 left base
+	mapfile -t flags < <(gencode sm_80 sm_90)
+	nvcc "${flags[@]}" -dlink left.o base.o -o dlink.o
+	rdcwrap g++ main.o left.o base.o dlink.o -o app
+	assert_linked app sm_80,sm_90 left base
+
+	built_for sm_80 base
+	run -0 rdcwrap g++ main.o left.o base.o dlink.o -o app
+	assert_equal "$output" ""
+	assert_linked app sm_80 left base
+}

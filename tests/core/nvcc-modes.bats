@@ -165,6 +165,18 @@ load ../helpers
 	assert_contains "$(readelf -d app)" libunused.so
 }
 
+@test "what nvcc forwards to the host link is unquoted as its shell would" {
+	module base
+	main_calling base
+	# shellcheck disable=SC2016
+	for flag in '-Wl,-rpath,\$ORIGIN/lib' "-Wl,-rpath,'\$ORIGIN/lib'"; do
+		for driver in nvcc rdcwrap; do
+			$driver -forward-unknown-to-host-compiler -arch=sm_90 main.o base.o "$flag" -o app
+			assert_contains "$(readelf -d app)" '[$ORIGIN/lib]'
+		done
+	done
+}
+
 @test "a line that compiles and links writes the dependency file that nvcc does" {
 	echo 'int main(void) { return 0; }' >plain.c
 	rdcwrap-nvcc plain.c -o app -MD -MF named.dep

@@ -88,6 +88,12 @@ setup() {
 	assert_equal "$(ls ours)" "$(ls theirs)"
 }
 
+@test "a source on a link line leaves the dumps that gcc is asked for" {
+	rdcwrap gcc -fcallgraph-info main.c left.o base.o -o graph
+	rdcwrap gcc -fdump-tree-original main.c left.o base.o -o tree
+	ls graph-main.ci tree-main.c.*.original
+}
+
 @test "a warning about a source on a link line is shown once" {
 	echo '#warning once' >>main.c
 	for flags in -O1 --coverage; do

@@ -12,6 +12,22 @@ same_as() {
 	assert_equal "$status|$output|$stderr" "$expected"
 }
 
+@test "an option that both gcc and nvcc have reaches the host compiler" {
+	echo '[[deprecated]] int old(); int use() { return old(); }' >old.cpp
+	for wrapper in rdcwrap-c++ "rdcwrap -Wall"; do
+		# shellcheck disable=SC2086 # two words
+		run -1 $wrapper -Werror=deprecated-declarations -c old.cpp
+		assert_output "[-Werror=deprecated-declarations]"
+	done
+	for option in -Werror=reorder --debug --optimize=2 --profile "--std c++17" "--machine 64" \
+		--no-exceptions -time -dp; do
+		# shellcheck disable=SC2086
+		g++ -w $option -c old.cpp 2>/dev/null
+		# shellcheck disable=SC2086
+		assert_contains "$(rdcwrap-c++ --rdcwrap-dry-run $option -c old.cpp)" "g++ $option -c old.cpp"
+	done
+}
+
 @test "the tool gets the same process, arguments and input, and its status comes back" {
 	stub_tool g++ 'echo "$$"; printf "[%s]" "$@"; cat; echo complaint >&2; exit 7'
 	run -7 --separate-stderr bash -c \

@@ -61,6 +61,14 @@ load ../helpers
 	assert_contains "$(nm base.o)" __fatbinwrap
 }
 
+@test "gcc's ways to ask for dependencies give a GPU source its rule" {
+	module_source base
+	rdcwrap-c++ -Wp,-DONE,-MMD,base.dep,-MP -c base.cu -o base.o
+	assert_contains "$(head -1 base.dep)" "base.o : base.cu"
+	rdcwrap-c++ -MMD -MT one -MQ 'two$' -c base.cu -o base.o
+	assert_contains "$(head -1 base.d)" 'one two$$ : base.cu'
+}
+
 @test "a gcc-style line with a C source goes to the C compiler" {
 	echo 'int class = 1;' >plain.c
 	rdcwrap -Wall -std=gnu11 -fno-common -c plain.c

@@ -23,6 +23,9 @@ static void fuzz(struct span input)
 		for (size_t j = 0; j < 64 && elf_relocation(&section, j, &rela); j++)
 			touch(span_of_str(elf_symbol(&table, ELF64_R_SYM(rela.r_info)).name));
 	}
+	for (size_t i = 0; i < 64 && i < table.count; i++)
+		if (elf_symbol_version(&elf, i))
+			touch(span_of_str(elf_symbol_version(&elf, i)));
 	vec_each (name, &needed)
 		touch(span_of_str(name));
 	touch(elf_at_address(&elf, elf.header.e_entry));

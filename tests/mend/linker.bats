@@ -150,3 +150,55 @@ assert_runs_with_bfd() {
 	archive_each data
 	assert_runs_with_bfd 42 common.o libdata.a
 }
+
+@test "not with LD_RUN_PATH, which lld ignores" {
+	LD_RUN_PATH=/opt/mine rdcwrap g++ main.o libbase.a -o app
+	assert_contains "$(readelf -d app)" /opt/mine
+	LD_RUN_PATH=/opt/mine rdcwrap g++ main.o libbase.a -Wl,-rpath,/opt/other -o app
+	assert_equal "$(linker_of app)" lld
+}
+
+@test "not where a version script has several versions, or a link map is asked for" {
+	echo 'ONE { global: *; }; TWO { global: *; } ONE;' >two.map
+	rdcwrap g++ -shared -Wl,-u,base_run,--version-script=two.map libbase.a -o libtwo.so
+	assert_contains "$(nm -D libtwo.so)" base_run@@TWO
+
+	echo 'ONE { global: extern "C" { base_*; }; local: *; };' >one.map
+	rdcwrap g++ -shared -Wl,-u,base_run,--version-script=one.map libbase.a -o libone.so
+	assert_equal "$(linker_of libone.so)" lld
+
+	rdcwrap g++ main.o libbase.a -Wl,-Map=app.map -o app
+	assert_contains "$(<app.map)" "Linker script and memory map"
+}
+
+@test "an option that lld would leave out goes to the default linker" {
+	run -0 rdcwrap g++ main.o libbase.a -Wl,-z,nodump -o app
+	assert_equal "$output" ""
+	assert_contains "$(readelf -d app)" NODUMP
+}
+
+build_id_of() {
+	readelf -n "$1" | sed -n 's/.*Build ID: //p'
+}
+
+@test "our lld writes the kind of build id that the default linker would" {
+	rdcwrap g++ main.o libbase.a -o app
+	assert_equal "$(linker_of app)" lld
+	[[ $(build_id_of app) =~ ^[0-9a-f]{40}$ ]]
+	rdcwrap g++ main.o libbase.a -Wl,--build-id=0x1234abcd -o app
+	assert_equal "$(build_id_of app)" 1234abcd
+	rdcwrap g++ main.o libbase.a -Wl,--build-id=none -o app
+	assert_equal "$(build_id_of app)" ""
+}
+
+@test "our lld writes the kind of rpath that the default linker would" {
+	rdcwrap g++ main.o libbase.a -Wl,-rpath,/opt/mine -o app
+	assert_contains "$(readelf -d app)" "(RUNPATH)"
+
+	# As GNU ld is built for Red Hat's distributions.
+	# shellcheck disable=SC2016
+	stub_tool ld 'exec "$REAL" --disable-new-dtags "$@"'
+	rdcwrap g++ main.o libbase.a -Wl,-rpath,/opt/mine -o app
+	assert_equal "$(linker_of app)" lld
+	assert_contains "$(readelf -d app)" "(RPATH)"
+}

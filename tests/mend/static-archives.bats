@@ -133,3 +133,11 @@ exports() {
 	gcc user.o ./libtable.so -o app
 	run -42 ./app
 }
+
+@test "under -Bsymbolic-functions only data is protected, so a program can take a function's address" {
+	c_object both 'int state = 42; int hook(void) { return state; } void *get(void) { return hook; }' -fPIE -O1
+	c_object user 'int hook(void); int (*volatile call)(void); int main(void) { call = hook; return call(); }' -fno-pie
+	rdcwrap gcc -shared both.o -Wl,-Bsymbolic-functions -o libboth.so
+	gcc -no-pie user.o ./libboth.so -o app
+	run -42 ./app
+}

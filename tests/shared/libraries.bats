@@ -164,6 +164,33 @@ TWICE="would exist twice"
 	done
 }
 
+@test "a library that took the base over and is bound symbolically cannot share it with the program" {
+	siblings
+	main_calling left right
+	library left -lbase -Wl,-Bsymbolic-functions
+	run link main.o right.o -lleft -lbase -o app
+	assert_refused app "libleft.so: the device variable" "$TWICE"
+
+	library left -lbase '-Wl,-Bsymbolic-functions,--export-dynamic-symbol=__cudaRegisterLinkedBinary_*'
+	link main.o right.o -lleft -lbase -o app
+	assert_linked app sm_90 left right base
+}
+
+@test "symbol versions must not keep a library from being taken over" {
+	siblings
+	main_calling left
+	library base -Wl,--default-symver
+	run library left -lbase -Wl,--default-symver
+	assert_refused libleft.so "$TWICE" "the version libleft.so here and libbase.so there"
+
+	echo 'CUDA { __cudaRegisterLinkedBinary_*; };' >cuda.map
+	library base -Wl,--default-symver,--version-script=cuda.map
+	library left -lbase -Wl,--default-symver,--version-script=cuda.map
+	g++ main.o -L. -lleft "-Wl,-rpath,$PWD" -o app
+	run -0 registrations app
+	assert_output left_kernel base_kernel
+}
+
 @test "a library that hides the symbols with which it would take over shared state fails to link" {
 	siblings
 	echo '{ global: *_run; local: *; };' >hide.map
