@@ -165,6 +165,21 @@ struct elf_symbols elf_link_symbols(const struct elf *elf)
 	return elf_symbols(elf, elf->header.e_type == ET_REL ? SHT_SYMTAB : SHT_DYNSYM);
 }
 
+const char *elf_spare_ir(const struct elf *elf)
+{
+	static const char llvm[] = ".llvm.lto", gcc[] = ".gnu.lto_";
+
+	if (!elf_mentions(elf, gcc))
+		return elf_mentions(elf, llvm) ? llvm : NULL;
+
+	struct elf_symbols table = elf_symbols(elf, SHT_SYMTAB);
+
+	for (size_t i = table.first_global; i < table.count; i++)
+		if (str_equal(elf_symbol(&table, i).name, "__gnu_lto_slim"))
+			return NULL;
+	return gcc;
+}
+
 const char *elf_symbol_version(const struct elf *elf, size_t index)
 {
 	struct elf_section list = find_type(elf, SHT_GNU_verdef);

@@ -63,6 +63,12 @@ bool elf_find(const struct elf *elf, const char *name, struct elf_section *out);
 /* A quick test for a section that a plain file lacks: false if no name can contain `text`. */
 bool elf_mentions(const struct elf *elf, const char *text);
 
+/*
+ * In a fat LTO object, how the names of the sections with its IR start; else NULL. A copy with
+ * changed machine code must lose them, since a linker would prefer the IR.
+ */
+const char *elf_spare_ir(const struct elf *elf);
+
 /* The SHT_SYMTAB or SHT_DYNSYM table, empty if there is none. */
 struct elf_symbols elf_symbols(const struct elf *elf, uint32_t type);
 

@@ -173,7 +173,7 @@ static const char *import_references(const struct import *import, const struct e
 const char *elf_writer_import(const struct elf *elf, struct elf_writer *out)
 {
 	struct import import = { .elf = elf, .table = elf_symbols(elf, SHT_SYMTAB) };
-	const char *fault = NULL;
+	const char *fault = NULL, *ir = elf_spare_ir(elf);
 
 	*out = (struct elf_writer){ elf->header.e_machine, elf->header.e_ident[EI_OSABI],
 		                    .flags = elf->header.e_flags };
@@ -193,6 +193,7 @@ const char *elf_writer_import(const struct elf *elf, struct elf_writer *out)
 
 		to->type = from.header.sh_type;
 		to->entry_size = from.header.sh_entsize;
+		to->dropped = ir && str_after(from.name, ir);
 		to->contents = pieces_of(to->type == SHT_NOBITS ? span_of(NULL, from.header.sh_size)
 		                                                : from.data);
 	}

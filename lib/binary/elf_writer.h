@@ -54,7 +54,7 @@ struct elf_writer {
  */
 struct elf_writer elf_writer_new(uint16_t machine, const char *name);
 
-/* Starts from a relocatable object. */
+/* Starts from a relocatable object. A fat LTO object loses its IR. */
 const char *elf_writer_import(const struct elf *elf, struct elf_writer *out);
 
 struct out_section *elf_writer_section(struct elf_writer *writer, const char *name, uint64_t flags,

@@ -142,6 +142,8 @@ bool hip_prepare(struct device_link *device)
 	}
 	if (unpacks)
 		link->keeps_members = "as this hipcc would";
+	device->overrides_weak =
+		clang && line_last(&link->invocation->line, "--hip-link -fgpu-rdc");
 	return true;
 }
 

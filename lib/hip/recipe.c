@@ -13,6 +13,7 @@
 
 #define OLD_DRIVER "--no-offload-new-driver" /* the one that shows lld's command */
 #define NO_DEVICE_LINK "it shows no device link"
+#define CONFIGURATION "Configuration file: "
 #define FOR_LLD "-Xoffload-linker -Xoffload-linker-amdgcn-amd-amdhsa"
 #define FOR_DEVICE_LINK                                                                           \
 	FOR_LLD " -O --optimize -mllvm -Xarch_device -foffload-lto -fno-offload-lto "             \
@@ -36,19 +37,62 @@ static void add_line_options(const struct invocation *invocation, const char *co
 		if (arg_is(arg, "--optimize"))
 			args_add(out, str_format("-O%s", arg->value));
 		else if (arg_is(arg, FOR_DEVICE_LINK) || str_after(arg->words[0], "-Rpass") ||
+		         str_after(arg->words[0], "-gz") ||
+		         str_equal(arg->words[0], "-fstack-size-section") ||
 		         (own_line && (arg_is(arg, "-B --config -target") ||
 		                       str_equal(arg->words[0], "--no-default-config"))))
 			arg_emit(arg, out);
 	}
 }
 
+/* The configuration files that the compiler says it read, and those that they include. */
+static struct args configurations_in(const char *said)
+{
+	struct args lines = str_split(said, "\n"), files = { 0 };
+
+	vec_each (line, &lines)
+		if (str_after(line, CONFIGURATION))
+			args_add(&files, str_after(line, CONFIGURATION));
+	vec_each (file, &files) {
+		const char *text = file_text(file);
+		struct args words = { 0 };
+
+		words_split(text ? text : "", QUOTING_GNU, &words);
+		vec_each (word, &words) {
+			const char *name = word[0] == '@' ? word + 1 : str_after(word, "--config=");
+
+			if (name && (name = path_real(path_join(
+					     path_dir(file), str_replace(name, "<CFGDIR>", ".")))))
+				args_add_new(&files, name);
+		}
+	}
+	return files;
+}
+
+/* A first answer, however old, tells which files the real one depends on. */
+static int ask_as_configured(const struct command *command, const char **said)
+{
+	struct args variables = str_split(ENVIRONMENT, " ");
+	const char *real = path_real(command->argv.items[0]);
+	struct hash context = { 0 };
+
+	vec_each (name, &variables)
+		hash_str(&context, getenv(name));
+	hash_str(&context, real ? file_stamp(path_dir(real)) : NULL); /* for a new default file */
+
+	int status = cache_ask(command, &context, said);
+	struct args files = configurations_in(*said);
+
+	vec_each (file, &files)
+		hash_str(&context, file_text(file));
+	return status || !files.len ? status : cache_ask(command, &context, said);
+}
+
 /* The input is a source, so that no file is needed; hipcc would add compile flags on seeing -x. */
 static int ask_compiler(const struct device_link *device, const char *compiler,
                         bool has_two_drivers, const char **said)
 {
-	struct args variables = str_split(ENVIRONMENT, " ");
 	struct command command = { 0 };
-	struct hash context = { 0 };
 
 	args_add(&command.argv, compiler, "-###", "-w", "-fgpu-rdc", "--hip-link", "-nogpuinc",
 	         "-nogpulib");
@@ -58,9 +102,7 @@ static int ask_compiler(const struct device_link *device, const char *compiler,
 		args_add(&command.argv, str_format("--offload-arch=%s", arch));
 	add_line_options(device->link->invocation, compiler, &command.argv);
 	args_add(&command.argv, "--language=hip", "/dev/null");
-	vec_each (name, &variables)
-		hash_str(&context, getenv(name));
-	return cache_ask(&command, &context, said);
+	return ask_as_configured(&command, said);
 }
 
 struct commands {

@@ -19,7 +19,8 @@ struct device_link {
 	struct modules all;     /* of the link's inputs and the libraries that those need */
 	struct modules modules; /* those to link: one copy of each, in the line's order */
 	struct args archs;
-	bool archs_asked;            /* by the line or the settings, rather than inferred */
+	bool archs_asked;    /* by the line or the settings, rather than inferred */
+	bool overrides_weak; /* the line's driver would let any member replace a weak symbol */
 	struct earlier_link *reused; /* our own, which makes a new one needless */
 
 	/* Set by plan_device_link. */

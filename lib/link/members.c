@@ -138,6 +138,27 @@ static bool take_wanted_for_arch(struct selection *selection, struct device_link
 	return !linked.failed && !search.resolver.failed;
 }
 
+static bool take_overriders(struct selection *selection, struct device_link *device,
+                            const char *arch)
+{
+	struct resolver linked = resolver_of(&device->modules, arch);
+
+	vec_each (module, &device->all) {
+		if (!is_free(selection, module) || object_is_shared(module->object))
+			continue;
+
+		const struct device_symbols *symbols = resolver_symbols(&linked, module);
+
+		vec_each (name, &symbols->strong) {
+			if (!map_get(&linked.weak, name) || map_get(&linked.strong, name))
+				continue;
+			take(selection, module, str_format("as it replaces the weak %s", name));
+			resolver_add(&linked, module);
+		}
+	}
+	return !linked.failed;
+}
+
 /* A template's variable is defined wherever it is used, so nothing refers to its other copies. */
 static bool take_libraries_sharing_variables(struct selection *selection,
                                              struct device_link *device, const char *arch)
@@ -184,7 +205,9 @@ static bool take_wanted(struct selection *selection, struct device_link *device)
 	if (!archs_candidates(device, &archs))
 		return false;
 	vec_each (arch, &archs)
-		if (!take_wanted_for_arch(selection, device, arch, &opaque))
+		if (!take_wanted_for_arch(selection, device, arch, &opaque) ||
+		    (device->overrides_weak && settings.members == MEMBERS_AUTO &&
+		     !take_overriders(selection, device, arch)))
 			return false;
 	if (archs.len &&
 	    !take_libraries_sharing_variables(selection, device, archs.items[archs.len - 1]))

@@ -43,6 +43,17 @@ static size_t first_of_type(const struct elf *elf, uint32_t type)
 	return 0;
 }
 
+static void blank_spare_ir(struct edit *edit)
+{
+	const char *ir = elf_spare_ir(edit->elf);
+
+	for (size_t i = 1; ir && i < edit->elf->section_count; i++)
+		if (str_after(elf_section(edit->elf, i).name, ir))
+			*edit_section(edit, i) = (struct edited){
+				i, { .sh_type = SHT_PROGBITS, .sh_flags = SHF_EXCLUDE }
+			};
+}
+
 bool edit_begin(const struct elf *elf, struct edit *out)
 {
 	size_t symbols = first_of_type(elf, SHT_SYMTAB);
@@ -51,6 +62,7 @@ bool edit_begin(const struct elf *elf, struct edit *out)
 	if (!symbols || elf_section(elf, symbols).header.sh_link >= elf->section_count)
 		return false;
 	out->symbols = edit_section(out, symbols);
+	blank_spare_ir(out);
 	return true;
 }
 

@@ -84,6 +84,45 @@ misuse() {
 	in_each_tree changes
 }
 
+@test "it takes in just what the configuration links, and passes on what that asks of a link" {
+	mkdir -p source/{one,two,extra} && cd source
+	for value in 1 2; do module base -DVALUE=$value && mv base.o base$value.o; done
+	module left base && module right base && module top left right && module spare && main_calling top
+	ar rcs one/libcore.a left.o && ar rcs two/libcore.a right.o
+	echo 'int extra(void) { return 0; }' | gcc -c -xc - -o extra.o && ar rcs extra/libextra.a extra.o
+	cat >CMakeLists.txt <<-'END'
+		cmake_minimum_required(VERSION 3.25)
+		project(conditions LANGUAGES CXX)
+		find_package(rdcwrap REQUIRED)
+		foreach(name base1 base2 spare extra top)
+		  add_library(${name} STATIC ${name}.o)
+		  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX OUTPUT_NAME own-${name})
+		endforeach()
+		add_library(debugging INTERFACE)
+		target_link_libraries(debugging INTERFACE base1)
+		target_link_directories(extra INTERFACE extra)
+		target_link_options(extra INTERFACE -Wl,--defsym=asked_for=1)
+		target_link_libraries(extra INTERFACE -lextra)
+		target_link_libraries(top PRIVATE extra ${PROJECT_SOURCE_DIR}/one/libcore.a
+		  ${PROJECT_SOURCE_DIR}/two/libcore.a debug debugging optimized base2)
+		target_link_libraries(top PUBLIC "$<$<CXX_COMPILER_ID:None>:base1;spare;base1>")
+		rdcwrap_seal_library(top)
+		add_executable(app main.o)
+		set_target_properties(app PROPERTIES LINKER_LANGUAGE CXX)
+		target_link_libraries(app PRIVATE top ${RUNTIME})
+	END
+	cd ..
+	for case in cmake3:Release:base2.o cmake4:Debug:base1.o; do
+		IFS=: read -r cmake type base <<<"$case"
+		$cmake -S source -B "$type" -DCMAKE_BUILD_TYPE="$type" -DRUNTIME="$(cuda_library_dir)/libcudart_static.a"
+		$cmake --build "$type"
+		assert_equal "$(ar t "$type/libown-top.a" | grep -E '^(base|spare|left|right)' | sort | xargs)" \
+			"$base left.o right.o"
+		assert_linked "$type/app" sm_90 top
+		assert_contains "$(nm "$type/app")" asked_for
+	done
+}
+
 @test "split parts are installed beside the library, all of them or by arch" {
 	cmake3 --install "$TREES/3-make" --prefix "$PWD/all" --component all
 	assert_equal "$(cd all && echo ./*/*.rdc/*)" \

@@ -33,6 +33,38 @@ watched_link() {
 	refute_output internalize
 }
 
+@test "a change to clang's configuration file, or to one that it includes, is no cache hit" {
+	diamond
+	echo @level.cfg >link.cfg
+	for level in -O3 -O0; do
+		echo $level >level.cfg
+		native --config=./link.cfg "${ARCHS[@]}" "${OBJECTS[@]}" -o native$level
+		rdcwrap "${HIPCXX[@]}" --config=./link.cfg -fgpu-rdc -L"$CHECKER" "${OBJECTS[@]}" -o app
+		assert_equal "$(image_of app)" "$(image_of native$level)"
+	done
+	[[ $(image_of native-O3) != "$(image_of native-O0)" ]]
+}
+
+@test "options for the code object's other sections reach the device link" {
+	diamond -g
+	native -gz -fstack-size-section "${ARCHS[@]}" "${OBJECTS[@]}" -o native
+	rdcwrap "${HIPCXX[@]}" -gz -fstack-size-section -L"$CHECKER" "${OBJECTS[@]}" -o app
+	assert_equal "$(image_of app)" "$(image_of native)"
+}
+
+@test "on clang's HIP line, a member's device function replaces a weak one" {
+	case_() {
+		compile replaceable -DWEAK && mv replaceable.o weak.o
+		compile left replaceable && ar rc libstrong.a replaceable.o && main_calling run_left
+		native -O3 "${ARCHS[@]}" main.o left.o weak.o -L. -lstrong -o native
+		rdcwrap "${HIPCXX[@]}" -O3 -fgpu-rdc --hip-link -L"$CHECKER" main.o left.o weak.o -L. -lstrong -o app
+		rdcwrap g++ -O3 main.o left.o weak.o -L. -lstrong -o weak
+		assert_equal "$(code_objects app)" "$(code_objects native)"
+		[[ $(code_objects weak) != "$(code_objects native)" ]]
+	}
+	with_toolchains case_ 22-old 22-new
+}
+
 @test "--offload-compress compresses the image as clang does" {
 	case_() {
 		diamond

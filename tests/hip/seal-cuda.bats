@@ -21,6 +21,13 @@ images_in() {
 	assert_linked whole sm_90 top left right base
 }
 
+@test "so it does where an object has both GCC's LTO code and machine code" {
+	module base -Xcompiler -flto,-ffat-lto-objects && module left base && main_calling left base
+	rdcwrap --emit-static-lib -o liball.a left.o base.o
+	plain_link main.o liball.a -o app
+	assert_linked app sm_90 left base
+}
+
 @test "the driver still gets the code of members that are not loaded" {
 	diamond
 	rdcwrap --emit-static-lib -o liball.a top.o left.o right.o base.o

@@ -15,6 +15,14 @@ load hip
 	with_toolchains case_
 }
 
+@test "so does a link with LTO, where the objects have both bitcode and machine code" {
+	diamond -flto -ffat-lto-objects
+	rdcwrap --emit-static-lib -o liball.a top.o left.o right.o base.o
+	"${HIPCXX[0]}" -flto -ffat-lto-objects -fuse-ld=lld main.o liball.a -L"$CHECKER" -lamdhip64 -o app
+	check ./app
+	assert_output "launch top_kernel"
+}
+
 @test "so does every linker, whole or not" {
 	case_() {
 		local linker

@@ -24,6 +24,10 @@ split_diamond() {
 	split_diamond -flto
 }
 
+@test "host code that is both bitcode and machine code" {
+	split_diamond -flto -ffat-lto-objects
+}
+
 @test "whole-program code, compressed, with target features" {
 	use_archs gfx90a:xnack+ gfx90a:xnack-
 	compile kinds -fno-gpu-rdc --offload-compress && main_calling run_kinds
