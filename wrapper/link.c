@@ -126,6 +126,7 @@ static bool plan_device(struct device_link *device, struct plan *plan)
 
 	if (device->link->device_only && !writes_output)
 		device->modules.len = 0;
+	libraries_warn_of_twins(device);
 	if (!earlier_keep_sealed(device))
 		return false;
 	if (device->modules.len && (!archs_choose(device) || !libraries_check(device)))

@@ -55,6 +55,18 @@ const char *fatbin_entry_arch(const struct fatbin_entry *entry)
 	return str_format("sm_%u%s", entry->header.arch, suffix);
 }
 
+const char *fatbin_entry_options(const struct fatbin_entry *entry)
+{
+	uint32_t place[2]; /* offset and size */
+	struct span text;
+
+	if (!entry->header.options_offset ||
+	    !span_read(entry->bytes, entry->header.options_offset, place, sizeof(place)) ||
+	    !span_slice(entry->bytes, place[0], place[1], &text))
+		return "";
+	return str_copy(text.data, text.size);
+}
+
 const char *fatbin_entry_code(const struct fatbin_entry *entry, struct scratch *scratch,
                               struct span *out)
 {

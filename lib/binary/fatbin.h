@@ -72,6 +72,9 @@ struct span fatbin_skip_padding(struct span bytes);
 /* "sm_90a", for PTX and LTO IR too. */
 const char *fatbin_entry_arch(const struct fatbin_entry *entry);
 
+/* The options that the entry records for the tool that will compile it, or "". */
+const char *fatbin_entry_options(const struct fatbin_entry *entry);
+
 /* The cubin or PTX text, unpacked into the scratch if it is compressed. */
 const char *fatbin_entry_code(const struct fatbin_entry *entry, struct scratch *scratch,
                               struct span *out);

@@ -189,7 +189,7 @@ static const struct opt_spec specs[] = {
 	/* Spellings that nvcc has too, which a host compiler is not to lose */
 	{ "-Werror", NULL, OPT_EQUALS, ROLE_OTHER, "reorder deprecated-declarations" },
 	{ "--debug", NULL, OPT_FLAG | OPT_EQUALS, ROLE_OTHER },
-	{ "--optimize", NULL, OPT_FLAG | OPT_EQUALS, ROLE_OTHER },
+	{ "--optimize", NULL, OPT_EQUALS, ROLE_OTHER },
 	{ "--profile", NULL, OPT_FLAG, ROLE_OTHER },
 	{ "--machine", NULL, OPT_VALUE, ROLE_OTHER },
 	{ "--std", NULL, OPT_SEPARATE, ROLE_OTHER },

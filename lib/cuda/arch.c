@@ -1,6 +1,7 @@
 #include "cuda/arch.h"
 
 #include "base/diag.h"
+#include "binary/fatbin.h"
 #include "cuda/toolkit.h"
 #include "link/link.h"
 #include "state/settings.h"
@@ -49,17 +50,38 @@ unsigned cuda_fit(const struct code *code, const char *arch)
 	return rank * 100000 + have * 2 + (suffix == suffix_of(arch));
 }
 
-bool cuda_needs_lto(const struct modules *modules, const char *arch, bool asked)
+static const struct code *ir_of(const struct module *module, const char *arch)
 {
-	vec_each (module, modules) {
-		const struct code *best = module_pick(module, arch);
+	vec_each (code, &module->codes)
+		if (code->kind == CODE_LTO && cuda_fit(code, arch))
+			return code;
+	return NULL;
+}
 
-		vec_each (code, &module->codes)
-			if (code->kind == CODE_LTO && cuda_fit(code, arch) &&
-			    (asked || best->kind != CODE_MACHINE))
-				return true;
+bool cuda_needs_lto(const struct device_link *device, const char *arch)
+{
+	const struct link *link = device->link;
+	bool asked = line_last(&link->invocation->line, "--dlink-time-opt --lto");
+	bool lacks_machine_code = false, agree = true;
+	const char *options = NULL;
+
+	vec_each (module, &device->modules) {
+		const struct code *ir = ir_of(module, arch);
+
+		if (!ir)
+			continue;
+
+		enum code_kind best = module_pick(module, arch)->kind;
+
+		if (asked || best == CODE_LTO)
+			return true;
+		if (module->is_runtime || module->object->file->vendor)
+			continue;
+		lacks_machine_code |= best == CODE_PTX;
+		agree &= !options || str_equal(options, fatbin_entry_options(ir->detail));
+		options = fatbin_entry_options(ir->detail);
 	}
-	return false;
+	return lacks_machine_code && agree && !link->nvcc_style;
 }
 
 /* Takes "90", "9.0", "sm_90", "lto_90" and "compute_90". NULL for what is not NVIDIA's. */
@@ -112,9 +134,9 @@ bool cuda_asked_archs(struct device_link *device, struct args *out)
 
 /* With sm_90a in the list, sm_90 is the same link again unless some module tells them apart. */
 static bool repeats_specific(const struct modules *modules, const struct args *archs,
-                             const char *arch)
+                             const char *arch, char suffix)
 {
-	const char *specific = str_format("%sa", arch);
+	const char *specific = str_format("%s%c", arch, suffix);
 
 	if (!args_has(archs, specific))
 		return false;
@@ -164,7 +186,9 @@ bool cuda_prune_archs(struct device_link *device, struct args *archs)
 			     "arch; to keep it, name the toolkit that compiled it "
 			     "with " SETTINGS_FLAG "nvcc=PATH",
 			     arch, a_module_with(&device->modules, arch), toolkit->version);
-		else if (repeats_specific(&device->modules, archs, arch))
+		else if (repeats_specific(&device->modules, archs, arch, 'f'))
+			explain("%s is covered by %sf", arch, arch);
+		else if (repeats_specific(&device->modules, archs, arch, 'a'))
 			note_covered(device, &known, arch);
 		else
 			args_add(&kept, arch);

@@ -14,5 +14,8 @@ const char *cuda_gencode(const char *arch);
 bool cuda_asked_archs(struct device_link *device, struct args *out);
 bool cuda_prune_archs(struct device_link *device, struct args *archs);
 
-/* Whether some module has nothing better than LTO IR for the arch; or if `asked`, has any. */
-bool cuda_needs_lto(const struct modules *modules, const char *arch, bool asked);
+/*
+ * Whether to link the arch from LTO IR: if the line asks, or a module has nothing else. A host
+ * driver's line also prefers IR to PTX, unless the modules differ in options that LTO makes one.
+ */
+bool cuda_needs_lto(const struct device_link *device, const char *arch);

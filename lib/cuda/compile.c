@@ -31,7 +31,7 @@ static bool is_verbatim(const struct line *line, const struct arg *arg)
 	    arg->role == ROLE_LANGUAGE)
 		return false;
 	return arg->role == ROLE_UNKNOWN || arg->role == ROLE_INPUT ||
-	       (!arg_is(arg, "-std -O -iquote -MT -MQ") &&
+	       (!arg_is(arg, "-std -O -iquote -MT -MQ -Wp,") &&
 	        line_last(line, "--forward-unknown-to-host-compiler --forward-unknown-opts"));
 }
 
@@ -118,8 +118,7 @@ static void add_items(const struct compile *compile, const char *nvcc, struct ar
 	}
 }
 
-/* The flags that reach the host compiler, one way or another. */
-static struct args host_flags(const struct line *line)
+struct args cuda_host_flags(const struct line *line)
 {
 	struct args flags = { 0 };
 
@@ -310,7 +309,7 @@ bool cuda_compile_command(struct compile *compile, struct command *out)
 	if ((cupti = layout_cupti_headers(layout_root(nvcc))))
 		args_add(&out->argv, "-isystem", quote_header_path(cupti));
 
-	struct args flags = host_flags(line), mends = compile_mends(compile, &flags);
+	struct args flags = cuda_host_flags(line), mends = compile_mends(compile, &flags);
 
 	vec_each (flag, &mends)
 		args_add(&out->argv, "-Xcompiler", flag);

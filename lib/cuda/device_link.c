@@ -106,12 +106,12 @@ static bool choose_options(struct whole *whole)
 			args_add(&more, "-no-compress");
 	}
 	vec_each (arch, &device->archs)
-		any_lto |= cuda_needs_lto(&device->modules, arch, asked_lto);
+		any_lto |= cuda_needs_lto(device, arch);
 	whole->lto = whole->plain = toolkit_with(device, &more);
 	if (!any_lto || asked_lto || !whole->plain)
 		return whole->plain;
 
-	explain("the device link uses LTO, as some objects have nothing else");
+	explain("the device link uses LTO, as some objects have IR and no machine code");
 	more = (struct args){ 0 };
 	args_add(&more, "-dlto");
 	add_recorded_options(device, &more);
@@ -121,11 +121,7 @@ static bool choose_options(struct whole *whole)
 static bool plan_nvlink(struct whole *whole, const char *arch, struct nvlink_run *run,
                         struct command *out)
 {
-	const struct device_link *device = whole->device;
-	bool lto = !cuda_arch_is_virtual(arch) &&
-	           cuda_needs_lto(
-			   &device->modules, arch,
-			   line_last(&device->link->invocation->line, "--dlink-time-opt --lto"));
+	bool lto = !cuda_arch_is_virtual(arch) && cuda_needs_lto(whole->device, arch);
 
 	return nvlink_plan(&whole->inputs, lto ? whole->lto : whole->plain, arch, lto, run, out);
 }

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "binary/elf_writer.h"
 #include "binary/fatbin.h"
+#include "cuda/compile.h"
 #include "cuda/cuda.h"
 #include "cuda/record.h"
 #include "cuda/scan.h"
@@ -24,7 +25,43 @@ struct builder {
 	struct out_section *tables, *strings, *ids;
 	struct out_symbol *arrive;
 	struct map libraries; /* path -> the symbol at its struct linked_library */
+	struct map hidden;    /* the ids whose entries are not exported */
 };
+
+/* nvcc compiles its registration stub with the line's host flags. */
+static bool line_hides_entries(const struct link *link)
+{
+	struct args flags = cuda_host_flags(&link->invocation->line);
+	bool hides = false;
+
+	vec_each (flag, &flags)
+		if (str_after(flag, "-fvisibility="))
+			hides = str_among(flag, "-fvisibility=hidden -fvisibility=internal");
+	return hides && link->nvcc_style;
+}
+
+/* What the line or a superseded device link hides stays hidden, unless a library must reach it. */
+static struct map hidden_ids(const struct device_link *device)
+{
+	struct map ids = { 0 };
+
+	if (line_hides_entries(device->link))
+		vec_each (module, &device->modules)
+			map_add(&ids, module->id, device);
+	vec_each (object, &device->link->inputs.objects) {
+		if (!object->links.len || object_is_shared(object))
+			continue;
+		vec_each (symbol, &object_symbols(object)->list)
+			if (symbol.defined && symbol.bound_locally &&
+			    str_after(symbol.name, CUDA_ENTRY))
+				map_add(&ids, str_after(symbol.name, CUDA_ENTRY), device);
+	}
+	vec_each (library, &device->link->libraries)
+		vec_each (module, &library->modules)
+			if (module->interposable)
+				*map_slot(&ids, module->id) = NULL;
+	return ids;
+}
 
 static struct out_symbol *label(struct builder *builder, struct out_section *section,
                                 const char *name)
@@ -98,6 +135,8 @@ static void add_module(struct builder *builder, const struct module *module)
 	entry->type = STT_FUNC;
 	if (module->is_runtime && anchor)
 		entry->other = anchor->other = STV_HIDDEN;
+	if (map_get(&builder->hidden, module->id))
+		entry->other = STV_HIDDEN;
 
 	add_pointer(builder,
 	            add_string(builder, builder->ids, str_format(CUDA_LINKED "%s", module->id)),
@@ -168,7 +207,7 @@ struct pieces registration_object(const struct device_link *device, const struct
                                   const struct args *extra_ids)
 {
 	struct modules modules = sorted_modules(device, extra_ids);
-	struct builder builder = { 0 };
+	struct builder builder = { .hidden = hidden_ids(device) };
 	struct elf_writer *writer = &builder.writer;
 	struct elf runtime;
 
@@ -216,18 +255,22 @@ struct pieces registration_placeholder(const struct device_link *device)
 	struct elf_writer *writer = &builder.writer;
 	struct out_section *text =
 		elf_writer_section(writer, ".text", SHF_ALLOC | SHF_EXECINSTR, 8);
+	struct map hidden = hidden_ids(device);
 	bool is_step = device->link->device_only;
 
 	builder.tables = elf_writer_section(writer, is_step ? ".init_array" : ".data",
 	                                    SHF_ALLOC | SHF_WRITE, 8);
 	vec_each (module, &device->modules) {
-		if (is_step)
-			elf_writer_symbol(writer, str_format(CUDA_ENTRY "%s", module->id), STB_WEAK,
-			                  text)
-				->type = STT_FUNC;
-		else if (!object_is_shared(module->object))
+		if (is_step) {
+			struct out_symbol *entry = elf_writer_symbol(
+				writer, str_format(CUDA_ENTRY "%s", module->id), STB_WEAK, text);
+
+			entry->type = STT_FUNC;
+			entry->other = map_get(&hidden, module->id) ? STV_HIDDEN : STV_DEFAULT;
+		} else if (!object_is_shared(module->object)) {
 			add_pointer(&builder,
 			            elf_writer_symbol(writer, module->anchor, STB_GLOBAL, NULL), 0);
+		}
 	}
 	pieces_zeros(&text->contents, 8);
 	if (is_step && device->modules.len) {

@@ -46,8 +46,10 @@ static void translate_preprocessor(const char *list, struct args *out)
 
 		if (next && str_among(word, "-MD -MMD"))
 			args_add(out, word, "-MF", words.items[++i]);
-		else if (next && str_among(word, "-MF -MT -MQ"))
-			args_add(out, word[2] == 'F' ? word : "-MT", words.items[++i]);
+		else if (next && str_equal(word, "-MF"))
+			args_add(out, word, words.items[++i]);
+		else if (next && str_among(word, "-MT -MQ"))
+			i++;
 		else if (str_equal(word, "-MP"))
 			args_add(out, word);
 		else
@@ -120,10 +122,18 @@ void translate_targets(const struct line *line, struct args *out)
 	struct args targets = { 0 };
 
 	vec_each (item, &line->items) {
-		if (arg_is(&item->arg, "-MT"))
-			args_add(&targets, item->arg.value);
-		else if (arg_is(&item->arg, "-MQ"))
-			args_add(&targets, str_replace(item->arg.value, "$", "$$"));
+		struct args words = { 0 };
+
+		if (arg_is(&item->arg, "-MT -MQ"))
+			args_add(&words, item->arg.spec->name, item->arg.value);
+		else if (arg_is(&item->arg, "-Wp,"))
+			words = str_split(item->arg.value, ",");
+		for (size_t i = 0; i + 1 < words.len; i++) {
+			if (str_equal(words.items[i], "-MT"))
+				args_add(&targets, words.items[++i]);
+			else if (str_equal(words.items[i], "-MQ"))
+				args_add(&targets, str_replace(words.items[++i], "$", "$$"));
+		}
 	}
 	if (targets.len)
 		args_add(out, "-MT", args_join(&targets, " "));

@@ -180,7 +180,7 @@ bool hip_registration(const struct device_link *device, const struct pieces *ima
 		add_module(&builder, module);
 	}
 	vec_each (module, &device->modules) {
-		if (module->anchor && !module->object->eager)
+		if (module->anchor && !module->object->eager && !module->device_only)
 			symbol_for(&builder, module->anchor)->binding = STB_GLOBAL;
 		has_halves |= !module->object->host_bytes.size;
 	}

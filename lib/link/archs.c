@@ -34,6 +34,15 @@ static bool covers_any(const struct earlier_link *earlier, const struct modules 
 	return false;
 }
 
+/* With or without a suffix, as in sm_90a. */
+static bool is_listed(const struct args *archs, const char *arch)
+{
+	vec_each (listed, archs)
+		if (str_after(arch, listed))
+			return true;
+	return false;
+}
+
 /* An earlier device link may have made machine code from PTX or IR, for archs of its own. */
 static void add_generated(const struct device_link *device, struct args *archs)
 {
@@ -41,7 +50,7 @@ static void add_generated(const struct device_link *device, struct args *archs)
 		vec_each (earlier, &object->links)
 			vec_each (code, &earlier->image.codes)
 				if (earlier->backend == device->backend &&
-				    code->kind == CODE_MACHINE && !args_has(archs, code->arch) &&
+				    code->kind == CODE_MACHINE && !is_listed(archs, code->arch) &&
 				    !lacking(&device->modules, code->arch).len &&
 				    covers_any(earlier, &device->modules))
 					args_add(archs, code->arch);

@@ -246,9 +246,10 @@ static void keep_needed(struct link *link, const struct object *library)
 	}
 }
 
-#define TWICE                                                                                 \
-	"%s: the device variable %s would exist twice, because this library keeps its "       \
-	"registration to itself (by -Bsymbolic, a version script or --exclude-libs); export " \
+#define TWICE                                                                           \
+	"%s: the device variable %s would exist twice, because this library keeps its " \
+	"registration to itself (by -Bsymbolic, -fvisibility, a version script or "     \
+	"--exclude-libs); export "                                                      \
 	"__cudaRegisterLinkedBinary_* from it, or link its code statically"
 
 /* `linked` is the link's module with the id of this one of a library's, or NULL. */
@@ -322,4 +323,38 @@ bool libraries_check(struct device_link *device)
 			keep_needed(link, library);
 	}
 	return true;
+}
+
+static bool code_differs(const struct module *one, const struct module *other)
+{
+	vec_each (code, &one->codes)
+		vec_each (twin, &other->codes)
+			if (code->kind == twin->kind && str_equal(code->arch, twin->arch))
+				return code->bytes.size != twin->bytes.size ||
+				       memcmp(code->bytes.data, twin->bytes.data,
+				              code->bytes.size) != 0;
+	return false;
+}
+
+void libraries_warn_of_twins(const struct device_link *device)
+{
+	struct map firsts = { 0 };
+
+	if (!device->link->libraries.len || device->link->device_only)
+		return;
+	vec_each (module, &device->all) {
+		bool shared = object_is_shared(module->object);
+
+		if (module->is_runtime ||
+		    (shared ? !module->interposable : module->use == USE_NONE) ||
+		    map_add(&firsts, module->id, module))
+			continue;
+
+		const struct module *first = map_get(&firsts, module->id);
+
+		if (shared && code_differs(first, module))
+			warn("%s: its kernels would run the code in %s, another build of the same "
+			     "source (%s); link it with -Wl,-Bsymbolic to keep its own",
+			     module->object->name, first->object->name, module->id);
+	}
 }

@@ -31,3 +31,6 @@ const char *library_name(const struct object *library);
  * and keeps the libraries that are used among the output's dependencies.
  */
 bool libraries_check(struct device_link *device);
+
+/* A source that is built twice, with other macros, can have one module id and two kinds of code. */
+void libraries_warn_of_twins(const struct device_link *device);

@@ -152,7 +152,9 @@ static bool take_overriders(struct selection *selection, struct device_link *dev
 		vec_each (name, &symbols->strong) {
 			if (!map_get(&linked.weak, name) || map_get(&linked.strong, name))
 				continue;
-			take(selection, module, str_format("as it replaces the weak %s", name));
+			module->device_only = true;
+			mark(selection, module, USE_NEEDED,
+			     str_format("as it replaces the weak %s", name));
 			resolver_add(&linked, module);
 		}
 	}
@@ -459,8 +461,10 @@ bool members_select(struct link *link)
 	struct modules all = modules_of(link);
 
 	reach_reset(link);
-	vec_each (module, &all)
+	vec_each (module, &all) {
 		module->use = USE_NONE;
+		module->device_only = false;
+	}
 
 	/* Where every member is kept, doubt matters only for those that are then left out. */
 	if (!take_needed(&selection, &all, !keeps_every_member(link)))

@@ -59,6 +59,7 @@ struct module {
 
 	enum use use;
 	bool taken_as_copy; /* in a shared library; it registers as the copy that is linked */
+	bool device_only;   /* its host code is not to be pulled in for its sake */
 	bool left_out;      /* it would break the link, so it is not to be optional */
 	bool shares_state;  /* it has variables, and code from another file can reach it */
 	const char *hash;   /* see module_hash */

@@ -188,3 +188,18 @@ built_for() {
 	assert_equal "$output" ""
 	assert_linked app sm_80 left base
 }
+
+@test "a superseded link's specific arch does not displace the objects' own" {
+	built_for sm_120 base
+	nvcc -arch=sm_120a -dlink base.o -o dlink.o
+	run -0 rdcwrap g++ main.o base.o dlink.o -o app
+	assert_equal "$output" ""
+	assert_linked app sm_120 base
+}
+
+@test "a family's code is linked once" {
+	module base -arch=sm_100f
+	run -0 rdcwrap g++ main.o base.o -o app
+	assert_equal "$output" ""
+	assert_equal "$(cuobjdump -lelf app | wc -l)" 1
+}

@@ -57,3 +57,16 @@ IR=-gencode=arch=compute_90,code=lto_90
 	rdcwrap g++ main.o parent.o -o app
 	assert_contains "$(registrations app)" "kernel parent_kernel sm_90" "kernel child_kernel sm_90"
 }
+
+@test "objects with both IR and PTX get LTO on a host driver's line, if their options allow" {
+	module base -arch=sm_90 -dlto && module left base -arch=sm_90 -dlto && main_calling left
+	run -0 rdcwrap --rdcwrap-explain g++ main.o left.o base.o -o app
+	assert_output "uses LTO"
+	rdcwrap -arch=sm_90 main.o left.o base.o -o app
+	nvcc -arch=sm_90 main.o left.o base.o -o native
+	assert_same_device_code app native
+
+	module base -arch=sm_90 -dlto --use_fast_math
+	rdcwrap g++ main.o left.o base.o -o app
+	assert_linked app sm_90 left base
+}

@@ -65,7 +65,7 @@ load ../helpers
 	module_source base
 	rdcwrap-c++ -Wp,-DONE,-MMD,base.dep,-MP -c base.cu -o base.o
 	assert_contains "$(head -1 base.dep)" "base.o : base.cu"
-	rdcwrap-c++ -MMD -MT one -MQ 'two$' -c base.cu -o base.o
+	rdcwrap-c++ -MMD -Wp,-MT,one -MQ 'two$' -c base.cu -o base.o
 	assert_contains "$(head -1 base.d)" 'one two$$ : base.cu'
 }
 

@@ -12,6 +12,7 @@ static void fuzz(struct span input)
 	if (fatbin_parse(fatbin_skip_padding(input), &fatbin))
 		return;
 	vec_each (entry, &fatbin.entries) {
+		touch(span_of_str(fatbin_entry_options(&entry)));
 		if (fatbin_entry_code(&entry, &scratch, &code))
 			continue;
 		touch(code);

@@ -94,6 +94,7 @@ zeros_bundle() {
 
 @test "each spawn, write and rename of a link fails in turn" {
 	compile pure
+	# shellcheck disable=SC2034 # for faults.bash
 	LINK=(rdcwrap g++ -fuse-ld=lld main.o left.o pure.o -o app)
 	prepare_faults
 	break_each fork

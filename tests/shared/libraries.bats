@@ -176,6 +176,43 @@ TWICE="would exist twice"
 	assert_linked app sm_90 left right base
 }
 
+# twins FLAG...: one.o and two.o, one source with two values, and so with one module id.
+twins() {
+	echo '__constant__ int n;
+		extern "C" __global__ void twin_kernel(int *out) { *out = VALUE + n; }
+		extern "C" __attribute__((visibility("default"))) int RUN() { twin_kernel<<<1, 1>>>(0); return 0; }' >twin.cu
+	nvcc -arch=sm_90 -dc "$@" -DVALUE=1 -DRUN=one_run twin.cu -o one.o
+	nvcc -arch=sm_90 -dc "$@" -DVALUE=2 -DRUN=two_run twin.cu -o two.o
+	main_calling one two
+}
+
+@test "-fvisibility=hidden on nvcc's line keeps a library's registration to itself" {
+	local flags=(-Xcompiler "-fPIC,-fvisibility=hidden")
+	twins "${flags[@]}"
+	for name in one two; do
+		rdcwrap -arch=sm_90 -shared "${flags[@]}" $name.o -o lib$name.so
+	done
+	run -0 link main.o -lone -ltwo -o app
+	assert_equal "$output" ""
+	assert_equal "$(registrations app | grep -c '^image .* linked')" 2
+
+	nvcc -arch=sm_90 -dlink "${flags[@]}" one.o -o dlink.o
+	library one dlink.o
+	refute_contains "$(nm -D libone.so)" __cudaRegisterLinkedBinary
+}
+
+@test "two libraries that would register one source's different builds as one get a warning" {
+	twins -Xcompiler -fPIC
+	library one && library two
+	run -0 link main.o -lone -ltwo -o app
+	assert_output "warning: " "libtwo.so: its kernels would run the code in" libone.so
+
+	library two -Wl,-Bsymbolic
+	run -0 link main.o -lone -ltwo -o app
+	assert_equal "$output" ""
+	assert_equal "$(registrations app | grep -c '^image .* linked')" 2
+}
+
 @test "symbol versions must not keep a library from being taken over" {
 	siblings
 	main_calling left

@@ -10,4 +10,12 @@ __device__ int base(int x)
 {
 	return x + 2222;
 }
+
+// A link that loaded this host code would fail.
+void nowhere();
+
+void unused()
+{
+	nowhere();
+}
 #endif
