@@ -80,7 +80,9 @@ static const char *name_launcher(const char *output, const char *nvcc, const cha
 {
 	/* The name that CMake has for us may be a link that outlives this version's own path. */
 	const char *self = program[0] == '/' ? program : path_self();
-	struct cmake_folder folder = { .nvcc = path_absolute(nvcc) };
+
+	/* With its links unresolved, since CMake compares the folders that two probes print. */
+	struct cmake_folder folder = { .nvcc = path_join(path_cwd(), nvcc) };
 	const char *link = find_host_link(output, &folder), *platform_dir = path_dir(path_cwd());
 
 	if (!link || !str_equal(path_base(path_cwd()), ID_FOLDER) ||

@@ -44,6 +44,12 @@ endfunction()
 
 function(_rdcwrap_wrap_links target launcher)
   get_property(rule TARGET ${target} PROPERTY RULE_LAUNCH_LINK)
+
+  # Kokkos's launcher swaps in another compiler, but only if it is next to the one that it names.
+  if(rule MATCHES "kokkos_launch_compiler")
+    return()
+  endif()
+
   get_property(type TARGET ${target} PROPERTY TYPE)
   get_property(runtime TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY)
   if(type MATCHES "^(SHARED|MODULE)_LIBRARY$" AND runtime MATCHES "^(None|NONE|none)$")
@@ -61,8 +67,8 @@ function(_rdcwrap_wrap_links target launcher)
   endforeach()
 endfunction()
 
-# A compiler cache has to be next to the real compiler, so rdcwrap goes in front of one, and behind
-# any other launcher. Where the rule has a launcher, it cannot; the links do without.
+# A compiler cache has to be next to the real compiler, so rdcwrap goes in front of one. Any other
+# launcher may hide one, so its compiles stay as they are; the links do without.
 function(_rdcwrap_wrap_compiles target)
   get_property(program GLOBAL PROPERTY RDCWRAP_PROGRAM)
   get_property(rule TARGET ${target} PROPERTY RULE_LAUNCH_COMPILE)
@@ -73,8 +79,8 @@ function(_rdcwrap_wrap_compiles target)
     get_property(launchers TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER)
     if(launchers MATCHES "(^|[/;])(s?ccache|buildcache|distcc|icecc)$")
       list(INSERT launchers -1 "${program}")
-    else()
-      list(APPEND launchers "${program}")
+    elseif(NOT launchers)
+      set(launchers "${program}")
     endif()
     set_property(TARGET ${target} PROPERTY ${language}_COMPILER_LAUNCHER "${launchers}")
   endforeach()

@@ -23,7 +23,7 @@ setting() {
 
 @test "CMake finds the same compiler, toolkit and runtime as with nvcc" {
 	for name in CMAKE_CUDA_{COMPILER_{ID,VERSION},TOOLKIT_INCLUDE_DIRECTORIES,RUNTIME_LIBRARY_DEFAULT} \
-		CMAKE_CUDA_{HOST_,}IMPLICIT_LINK_DIRECTORIES; do
+		CMAKE_CUDA_{HOST_,}IMPLICIT_LINK_DIRECTORIES CMAKE_CUDA_IMPLICIT_INCLUDE_DIRECTORIES; do
 		[[ $(setting "$name" "$TREES/plain") ]]
 		assert_equal "$(setting "$name" "$TREES/3 make")" "$(setting "$name" "$TREES/plain")"
 	done

@@ -73,3 +73,18 @@ setup_file() {
 	run -0 build "$TREES/3-ninja"
 	assert_output "no work to do"
 }
+
+@test "a launcher that needs to be next to the compiler stays there" {
+	mkdir source && cd source && module_source base && main_calling base
+	cat >CMakeLists.txt <<-'END'
+		cmake_minimum_required(VERSION 3.25)
+		project(launched LANGUAGES C CUDA)
+		set_property(GLOBAL PROPERTY RULE_LAUNCH_LINK kokkos_launch_compiler)
+		set(CMAKE_CUDA_COMPILER_LAUNCHER cache-script)
+		add_executable(app main.c base.cu)
+	END
+	cd .. && configure tree cmake3 Ninja --toolchain "$TOOLCHAIN_FILE"
+	run -0 ninja -C tree -t commands app
+	assert_output "cache-script $(command -v nvcc)" "kokkos_launch_compiler /"
+	refute_output rdcwrap
+}

@@ -40,6 +40,22 @@ assert_example() {
 	assert_example app
 }
 
+@test "Make: rdcwrap.mk keeps what a compiler's variable holds" {
+	cat >Makefile <<-'END'
+		NVCC = nvcc $(MORE)
+		CC = @LC_ALL=C gcc -MF $(@:.o=.d)
+		CXX := g++ '-DCOST=$$1'
+		debug.o: MORE = -G
+		debug.o: ; $(NVCC) && $(CXX)
+		quiet.o: ; $(CC)
+	END
+	stub_tool watch 'echo "$LC_ALL $*"'
+	run -0 make -n -f Makefile -f "$ROOT/configs/make/rdcwrap.mk" debug.o
+	assert_equal "$output" "rdcwrap nvcc -G && rdcwrap g++ '-DCOST=\$1'"
+	run -0 make -f Makefile -f "$ROOT/configs/make/rdcwrap.mk" RDCWRAP=watch quiet.o
+	assert_equal "$output" "C gcc -MF quiet.d"
+}
+
 @test "Make: the built-in link rule works with CC=rdcwrap, and NVCC=rdcwrap links archives" {
 	diamond
 	archive_each top left right base
