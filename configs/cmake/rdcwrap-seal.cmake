@@ -34,7 +34,7 @@ function(rdcwrap_seal_library target)
 
   # Deferred twice, to come after every seal and after the toolchain file has set its launchers.
   cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL
-    cmake_language DEFER CALL _rdcwrap_refuse_second_copies [[${target}]])")
+    cmake_language DEFER CALL _rdcwrap_warn_of_second_copies [[${target}]])")
 endfunction()
 
 # Sets `out` to whether a link's library goes into the sealed one. A library with no archive does
@@ -231,8 +231,8 @@ function(_rdcwrap_seal target)
 endfunction()
 
 # Plain nvcc's device link of a consumer loads every CUDA member of an unsealed library, and their
-# host symbols then collide with those of the copy that is sealed in.
-function(_rdcwrap_refuse_second_copies target)
+# host symbols, if they have any, collide with those of the copy that is sealed in.
+function(_rdcwrap_warn_of_second_copies target)
   get_property(taken TARGET ${target} PROPERTY RDCWRAP_TAKEN)
   set(colliding "")
   foreach(library IN LISTS taken)
@@ -261,7 +261,7 @@ function(_rdcwrap_refuse_second_copies target)
     _rdcwrap_reach(linked "${links}" ".")
     foreach(library IN LISTS colliding)
       if(target IN_LIST linked AND library IN_LIST linked)
-        message(FATAL_ERROR "rdcwrap_seal_library: ${consumer} links both ${library} and "
+        message(WARNING "rdcwrap_seal_library: ${consumer} links both ${library} and "
           "${target}, which has a copy of it sealed in, and nvcc's device link would load both; "
           "link ${target} alone, or configure with rdcwrap's toolchain file")
       endif()

@@ -200,8 +200,10 @@ refused() {
 	build tree
 	assert_linked tree/app sm_90 top
 
-	refused -DALSO=kernels
-	assert_output "app links both kernels and facade, which has a copy of it sealed in"
+	configure tree cmake4 Ninja -DALSO=kernels
+	assert_contains "$(<tree.log)" "app links both kernels and facade"
+	run ! build tree
+	assert_output "multiple definition"
 	configure tree cmake4 Ninja -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES="$TEST_BIN/../share/rdcwrap/rdcwrap.cmake"
 	build tree
 }

@@ -110,3 +110,27 @@ plain_program() {
 	library base
 	assert_runs "left=1 base=2" link main.o left.o -lbase
 }
+
+@test "two builds of one source each run their own code, if hidden or bound symbolically" {
+	local flags=(-Xcompiler "-fPIC,-fvisibility=hidden")
+	twins "${flags[@]}"
+	for name in one two; do
+		rdcwrap -arch=sm_90 -shared "${flags[@]}" $name.o -o lib$name.so
+	done
+	assert_runs "one=1 two=2" link main.o -lone -ltwo
+
+	twins -Xcompiler -fPIC
+	library one && library two -Wl,-Bsymbolic
+	assert_runs "one=1 two=2" link main.o -lone -ltwo
+}
+
+@test "a variable exists once under -Bsymbolic-functions or symbol versions, with the remedies" {
+	siblings
+	library left -lbase '-Wl,-Bsymbolic-functions,--export-dynamic-symbol=__cudaRegisterLinkedBinary_*'
+	assert_runs "left=1 right=2 base=3" link main.o right.o -lleft -lbase
+
+	echo 'CUDA { __cudaRegisterLinkedBinary_*; };' >cuda.map
+	library base -Wl,--default-symver,--version-script=cuda.map
+	library left -lbase -Wl,--default-symver,--version-script=cuda.map
+	assert_runs "left=1 base=2" plain_program main.o -lleft -lbase
+}

@@ -176,16 +176,6 @@ TWICE="would exist twice"
 	assert_linked app sm_90 left right base
 }
 
-# twins FLAG...: one.o and two.o, one source with two values, and so with one module id.
-twins() {
-	echo '__constant__ int n;
-		extern "C" __global__ void twin_kernel(int *out) { *out = VALUE + n; }
-		extern "C" __attribute__((visibility("default"))) int RUN() { twin_kernel<<<1, 1>>>(0); return 0; }' >twin.cu
-	nvcc -arch=sm_90 -dc "$@" -DVALUE=1 -DRUN=one_run twin.cu -o one.o
-	nvcc -arch=sm_90 -dc "$@" -DVALUE=2 -DRUN=two_run twin.cu -o two.o
-	main_calling one two
-}
-
 @test "-fvisibility=hidden on nvcc's line keeps a library's registration to itself" {
 	local flags=(-Xcompiler "-fPIC,-fvisibility=hidden")
 	twins "${flags[@]}"

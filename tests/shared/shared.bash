@@ -41,6 +41,13 @@ diamond_of_libraries() {
 	siblings "$@" && user_object top left right && library top -lleft -lright
 }
 
+# twins FLAG...: one.o and two.o, which count in ones and twos under one module id, and a main.o.
+twins() {
+	nvcc -arch=sm_90 -dc "$@" -DVALUE=1 -DRUN=one_run "$SOURCES/twin.cu" -o one.o &&
+		nvcc -arch=sm_90 -dc "$@" -DVALUE=2 -DRUN=two_run "$SOURCES/twin.cu" -o two.o &&
+		main_calling one two
+}
+
 # ctypes_run NAME...: loads each libNAME.so in turn, then prints what each NAME_run() returns.
 ctypes_run() {
 	python3 -c '
