@@ -43,17 +43,17 @@ static void translate_preprocessor(const char *list, struct args *out)
 
 	for (size_t i = 0; i < words.len; i++) {
 		const char *word = words.items[i], *next = words.items[i + 1];
+		bool takes_next = next && str_among(word, "-MD -MMD -MF -MT -MQ");
 
 		if (next && str_among(word, "-MD -MMD"))
-			args_add(out, word, "-MF", words.items[++i]);
+			args_add(out, word, "-MF", next);
 		else if (next && str_equal(word, "-MF"))
-			args_add(out, word, words.items[++i]);
-		else if (next && str_among(word, "-MT -MQ"))
-			i++;
+			args_add(out, word, next);
 		else if (str_equal(word, "-MP"))
 			args_add(out, word);
-		else
+		else if (!takes_next)
 			args_add(out, "-Xcompiler", quote_tool_word(str_format("-Wp,%s", word)));
+		i += takes_next;
 	}
 }
 
@@ -129,10 +129,13 @@ void translate_targets(const struct line *line, struct args *out)
 		else if (arg_is(&item->arg, "-Wp,"))
 			words = str_split(item->arg.value, ",");
 		for (size_t i = 0; i + 1 < words.len; i++) {
-			if (str_equal(words.items[i], "-MT"))
-				args_add(&targets, words.items[++i]);
-			else if (str_equal(words.items[i], "-MQ"))
-				args_add(&targets, str_replace(words.items[++i], "$", "$$"));
+			if (!str_among(words.items[i], "-MT -MQ"))
+				continue;
+
+			bool quoted = str_equal(words.items[i], "-MQ");
+			const char *target = words.items[++i];
+
+			args_add(&targets, quoted ? str_replace(target, "$", "$$") : target);
 		}
 	}
 	if (targets.len)
