@@ -4,6 +4,7 @@
 #include "base/str.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,42 +17,18 @@ static void give_all_back(void)
 	jobserver_keep(0);
 }
 
-static bool is_pipe(uint64_t fd)
+static int parse_fd(const char *text)
 {
-	struct stat st;
+	uint64_t fd;
 
-	return fd <= INT32_MAX && !fstat((int)fd, &st) && S_ISFIFO(st.st_mode);
+	return str_to_number(text, &fd) && fd <= INT_MAX ? (int)fd : -1;
 }
 
-static bool open_auth(const char *auth)
+struct jobserver_offer jobserver_parse(const char *makeflags)
 {
-	const char *fifo = str_after(auth, "fifo:");
-	struct args fds = str_split(auth, ",");
-	uint64_t in, out;
-
-	if (fifo) {
-		take_fd = give_fd = open(fifo, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-		return take_fd >= 0 && is_pipe((uint64_t)take_fd);
-	}
-	if (fds.len != 2 || !str_to_number(fds.items[0], &in) || !is_pipe(in) ||
-	    !str_to_number(fds.items[1], &out) || !is_pipe(out))
-		return false;
-
-	/* Opened anew, since O_NONBLOCK on the inherited descriptor would reach the whole build. */
-	take_fd = open(str_format("/proc/self/fd/%d", (int)in), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	give_fd = (int)out;
-	return take_fd >= 0;
-}
-
-enum jobserver_state jobserver_connect(void)
-{
-	static enum jobserver_state state;
-	const char *flags = getenv("MAKEFLAGS"), *auth = NULL, *value;
-
-	if (state != JOBSERVER_ABSENT || !flags)
-		return state;
-
-	struct args words = str_split(flags, " ");
+	struct jobserver_offer offer = { .in = -1, .out = -1 };
+	struct args words = str_split(makeflags, " ");
+	const char *auth = NULL, *value;
 
 	vec_each (word, &words) {
 		if (str_equal(word, "--"))
@@ -59,11 +36,56 @@ enum jobserver_state jobserver_connect(void)
 		if ((value = str_after(word, "--jobserver-auth=")) ||
 		    (value = str_after(word, "--jobserver-fds=")))
 			auth = value;
-		if (str_equal(word, "-j1"))
-			state = JOBSERVER_CLOSED; /* make needs no server for that */
+		if (auth || str_equal(word, "-j1")) /* make needs no server for one job */
+			offer.limits_jobs = true;
 	}
-	if (auth)
-		state = open_auth(auth) ? JOBSERVER_OPEN : JOBSERVER_CLOSED;
+	if (!auth || (offer.fifo = str_after(auth, "fifo:")))
+		return offer;
+
+	struct args fds = str_split(auth, ",");
+
+	if (fds.len == 2) {
+		offer.in = parse_fd(fds.items[0]);
+		offer.out = parse_fd(fds.items[1]);
+	}
+	return offer;
+}
+
+static bool is_pipe(int fd)
+{
+	struct stat st;
+
+	return fd >= 0 && !fstat(fd, &st) && S_ISFIFO(st.st_mode);
+}
+
+static bool open_server(const struct jobserver_offer *offer)
+{
+	if (offer->fifo) {
+		take_fd = give_fd = open(offer->fifo, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+		return is_pipe(take_fd);
+	}
+	if (!is_pipe(offer->in) || !is_pipe(offer->out))
+		return false;
+
+	/* Opened anew, since O_NONBLOCK on the inherited descriptor would reach the whole build. */
+	take_fd =
+		open(str_format("/proc/self/fd/%d", offer->in), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	give_fd = offer->out;
+	return take_fd >= 0;
+}
+
+enum jobserver_state jobserver_connect(void)
+{
+	static enum jobserver_state state;
+	const char *flags = getenv("MAKEFLAGS");
+
+	if (state != JOBSERVER_ABSENT || !flags)
+		return state;
+
+	struct jobserver_offer offer = jobserver_parse(flags);
+
+	if (offer.limits_jobs)
+		state = open_server(&offer) ? JOBSERVER_OPEN : JOBSERVER_CLOSED;
 	if (state == JOBSERVER_OPEN)
 		cleanup_call(give_all_back);
 	return state;

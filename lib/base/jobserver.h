@@ -13,6 +13,14 @@ enum jobserver_state {
 	JOBSERVER_OPEN,
 };
 
+/* What MAKEFLAGS says. A build that limits jobs may still keep its server from this command. */
+struct jobserver_offer {
+	bool limits_jobs;
+	const char *fifo; /* or NULL */
+	int in, out;      /* the ends of an inherited pipe, or -1 */
+};
+
+struct jobserver_offer jobserver_parse(const char *makeflags);
 enum jobserver_state jobserver_connect(void);
 
 /* Becomes readable when a token may be free. */
