@@ -38,6 +38,12 @@ isolate() {
 	PATH=$STUBS:$PATH
 }
 
+# bats records a stack trace before every command, which takes longer than a helper's own work.
+# The helpers that nearly every test calls run in a subshell, and start with this.
+untraced() {
+	trap - DEBUG
+}
+
 # ---- Tools ----
 
 # provisioned NAME: prints the folder of cuda-12.9, cuda-13.2 or tools (CMake 4, Bazel, ROCm
@@ -58,6 +64,17 @@ use_cuda() {
 cuobjdump() {
 	PATH=$TEST_TOOLS/cuda-13.2/bin:$PATH command cuobjdump "$@"
 }
+
+# ar loads the plugin of every installed LLVM, and so takes thirty times as long, unless it is
+# given another. Only bitcode needs them.
+export GCC_PLUGIN=${GCC_PLUGIN:-$(gcc -print-file-name=liblto_plugin.so)}
+ar() (
+	untraced
+	for file; do
+		[[ ! -f $file ]] || ! read -rn 2 magic <"$file" || [[ $magic != BC ]] || exec ar "$@"
+	done
+	exec ar --plugin "$GCC_PLUGIN" "$@"
+)
 
 # stub_tool NAME SCRIPT: puts a shell script first on PATH, to inject a fault or watch a call.
 # In SCRIPT, "$REAL" is the tool that it hides.
@@ -84,7 +101,8 @@ require_gpu() {
 # once for all tests and runs. SOURCE is a file, or else a name in tests/fixtures/; it may include
 # the .h and .cuh files beside it. The same text is always compiled at the same path, so variants
 # made with -D share a CUDA module id, as edits of one file do. Not for compiling with rdcwrap.
-fixture() {
+fixture() (
+	untraced
 	local output=$1 source=$2 compiler files=() file folder product
 	[[ -f $source ]] || source=$FIXTURES/$source
 	compiler=$(type -P "$3") || fail "$3 is not installed; run 'make setup check'" || return
@@ -102,7 +120,7 @@ fixture() {
 	[[ -e $product ]] || make_once "$product" \
 		env -C "$folder" "$compiler" "$@" "${source##*/}" -o "$product.new" || return
 	cp --remove-destination "$product" "$output"
-}
+)
 
 # make_once PATH COMMAND...: has COMMAND write PATH.new, unless another test gets there first.
 make_once() {

@@ -53,7 +53,8 @@ with_toolchains() {
 }
 
 # compile NAME... [FLAG...]: NAME.o from sources/NAME.hip, by the plain compiler.
-compile() {
+compile() (
+	untraced
 	local name names=()
 	while [[ $# -gt 0 && $1 != -* ]]; do
 		names+=("$1")
@@ -63,7 +64,7 @@ compile() {
 		fixture "$name.o" "$SOURCES/$name.hip" "${HIPCXX[@]}" "${ARCHS[@]}" \
 			-nogpuinc -nogpulib -O2 -fPIC -fgpu-rdc -c "$@"
 	done
-}
+)
 
 # main_calling FUNCTION [FUNCTION]: main.o
 main_calling() {

@@ -35,7 +35,8 @@ module_source() {
 
 # module NAME [CALLEE...] [-FLAG...]: writes NAME.o, the relocatable object of that source, built
 # by plain nvcc: for sm_90 unless a flag names an arch.
-module() {
+module() (
+	untraced
 	local names=() arch=(-arch=sm_90)
 	while [[ $# -gt 0 && $1 != -* ]]; do
 		names+=("$1")
@@ -46,7 +47,7 @@ module() {
 	(cd "$TMPDIR/../sources" && module_source "${names[@]}")
 	fixture "${names[0]}.o" "$TMPDIR/../sources/${names[0]}.cu" \
 		nvcc -dc -Xcompiler -fPIC "${arch[@]}" "$@"
-}
+)
 
 # gencode ARCH...: prints the flags for these, each written sm_NN, compute_NN or lto_NN.
 gencode() {
@@ -57,7 +58,8 @@ gencode() {
 }
 
 # main_calling [NAME...]: writes main.c and main.o, which print NAME=VALUE for each NAME_run().
-main_calling() {
+main_calling() (
+	untraced
 	local name
 	{
 		echo 'int printf(const char *, ...);'
@@ -67,7 +69,7 @@ main_calling() {
 		echo 'return 0; }'
 	} >main.c
 	fixture main.o main.c gcc -c -fPIC
-}
+)
 
 # diamond [-FLAG...]: writes base.o, left.o, right.o, top.o and a main.o that prints top=13.
 diamond() {
@@ -107,7 +109,8 @@ plain_link() {
 
 # registrations FILE [ARG...]: prints the report of cuda-checker.c on a program or a shared library
 # (*.so*), and fails if it names a problem.
-registrations() {
+registrations() (
+	untraced
 	local file checker=$TMPDIR/../cuda-checker.so report=$TMPDIR/../registrations
 	[[ -e $checker ]] || fixture "$checker" "$ROOT/tests/support/cuda-checker.c" \
 		gcc -O1 -shared -fPIC -Wl,--no-as-needed -lzstd -llz4 || return
@@ -122,7 +125,7 @@ registrations() {
 	grep -vx end "$report"
 	grep -qx end "$report" || fail "problem: $file did not load" || return
 	! grep -q '^problem' "$report"
-}
+)
 
 sorted_archs() {
 	local archs
@@ -131,7 +134,8 @@ sorted_archs() {
 
 # assert_linked FILE ARCHS MODULE...: FILE registers exactly one linked image, for exactly ARCHS
 # (sm_80,sm_90). It holds the kernels of these modules and no other NAME_kernel, in every arch.
-assert_linked() {
+assert_linked() (
+	untraced
 	local report
 	report=$(registrations "$1") || fail "$report" || return
 	assert_equal "$(awk '$1 == "image" && $3 == "linked" { print $4 }' <<<"$report" |
@@ -139,7 +143,7 @@ assert_linked() {
 		assert_equal "$(awk '/^(image|again) / { linked = $3 == "linked" }
 			linked && $1 == "kernel" && sub(/_kernel$/, "", $2) { print $2 }' <<<"$report" |
 			sort | xargs)" "$(printf '%s\n' "${@:3}" | sort | xargs)"
-}
+)
 
 # device_code FILE: prints the registered images down to their sections, but for the one in which
 # nvlink records its options.
