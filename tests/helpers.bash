@@ -9,6 +9,9 @@ bats_require_minimum_version 1.8.0
 ROOT=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 FIXTURES=$ROOT/tests/fixtures
 
+# nvcc reads the C++ library's headers for any source. Those of C++14 save a third of its time.
+QUICK_STANDARD=-std=c++14
+
 # Exported under other names, because `isolate` removes HOME and every RDCWRAP_ variable.
 export TEST_BIN=${TEST_BIN:-$(realpath -m "${RDCWRAP_BIN:-$ROOT/build/bin}")}
 export TEST_TOOLS=${TEST_TOOLS:-${RDCWRAP_TOOLS:-$HOME/.cache/rdcwrap}}
@@ -107,6 +110,7 @@ fixture() (
 	[[ -f $source ]] || source=$FIXTURES/$source
 	compiler=$(type -P "$3") || fail "$3 is not installed; run 'make setup check'" || return
 	shift 3
+	[[ $compiler != */nvcc || $* == *-std=* ]] || set -- "$QUICK_STANDARD" "$@"
 
 	[[ $source == */* ]] || source=./$source
 	for file in "$source" "${source%/*}"/*.{h,cuh}; do

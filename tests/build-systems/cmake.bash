@@ -40,8 +40,8 @@ consumers_project() {
 
 # configure TREE CMAKE GENERATOR ARG...: from the folder `source`, with its output in TREE.log.
 configure() {
-	"$2" -S source -B "$1" -G "$3" -DCMAKE_CUDA_ARCHITECTURES=90-real "${@:4}" >"$1.log" 2>&1 ||
-		fail "$(cat "$1.log")"
+	CUDAFLAGS=$QUICK_STANDARD "$2" -S source -B "$1" -G "$3" -DCMAKE_CUDA_ARCHITECTURES=90-real \
+		"${@:4}" >"$1.log" 2>&1 || fail "$(cat "$1.log")"
 }
 
 # build TREE [TARGET...]

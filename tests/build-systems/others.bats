@@ -3,6 +3,11 @@
 # bats file_tags=slow
 load ../helpers
 
+setup() {
+	isolate
+	export NVCC_PREPEND_FLAGS=$QUICK_STANDARD
+}
+
 # assert_example FILE: it registers one image, with the kernel of examples/diamond.
 assert_example() {
 	run -0 registrations "$1"

@@ -2,6 +2,11 @@
 # What the doctor says of working tools, and of tools that are broken on purpose.
 load ../helpers
 
+setup() {
+	isolate
+	export NVCC_PREPEND_FLAGS=$QUICK_STANDARD
+}
+
 # check NAME FIELD: prints that field of the first such check in the last `run`'s JSON.
 check() {
 	json "next(c['$2'] for c in it['checks'] if c['name'] == '$1')"

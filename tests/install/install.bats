@@ -7,6 +7,7 @@ load ../helpers
 # what git tracks, so a new source must be added first.
 setup_file() {
 	isolate
+	export NVCC_PREPEND_FLAGS=$QUICK_STANDARD
 	make -s -C "$ROOT" dist BUILD="$PWD/dist"
 	tar xf dist/rdcwrap-*.tar.gz
 	export TARBALL SOURCES
