@@ -74,7 +74,9 @@ export GCC_PLUGIN=${GCC_PLUGIN:-$(gcc -print-file-name=liblto_plugin.so)}
 ar() (
 	untraced
 	for file; do
-		[[ ! -f $file ]] || ! read -rn 2 magic <"$file" || [[ $magic != BC ]] || exec ar "$@"
+		if [[ -f $file ]] && read -rn 2 magic <"$file" && [[ $magic == BC ]]; then
+			exec ar "$@"
+		fi
 	done
 	exec ar --plugin "$GCC_PLUGIN" "$@"
 )

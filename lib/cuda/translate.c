@@ -42,18 +42,20 @@ static void translate_preprocessor(const char *list, struct args *out)
 	struct args words = str_split(list, ",");
 
 	for (size_t i = 0; i < words.len; i++) {
-		const char *word = words.items[i], *next = words.items[i + 1];
-		bool takes_next = next && str_among(word, "-MD -MMD -MF -MT -MQ");
+		const char *word = words.items[i];
 
-		if (next && str_among(word, "-MD -MMD"))
-			args_add(out, word, "-MF", next);
-		else if (next && str_equal(word, "-MF"))
-			args_add(out, word, next);
-		else if (str_equal(word, "-MP"))
+		if (i + 1 < words.len && str_among(word, "-MD -MMD -MF -MT -MQ")) {
+			const char *value = words.items[++i];
+
+			if (str_among(word, "-MD -MMD"))
+				args_add(out, word, "-MF", value);
+			else if (str_equal(word, "-MF"))
+				args_add(out, word, value);
+		} else if (str_equal(word, "-MP")) {
 			args_add(out, word);
-		else if (!takes_next)
+		} else {
 			args_add(out, "-Xcompiler", quote_tool_word(str_format("-Wp,%s", word)));
-		i += takes_next;
+		}
 	}
 }
 
