@@ -154,7 +154,8 @@ def smallest(bench: Bench) -> Iterator[Row]:
 
 def nvcc_for_lto() -> Command:
     """In a toolkit laid out from wheels, nvcc's own LTO link fails unless libnvvm is moved."""
-    root = Path(shutil.which("nvcc") or "").resolve().parent.parent
+    here = run(["nvcc", "-dryrun", "-dlink", "input.o"]).partition("#$ _HERE_=")[2].splitlines()[0]
+    root = Path(here).resolve().parent
     if (root / "nvvm/lib64/libnvvm.so").exists():
         return ["nvcc"]
     shutil.copytree(root / "bin", "cuda/bin", copy_function=os.symlink)

@@ -59,7 +59,7 @@ static void reset_objects(struct link *link)
 
 bool link_find_inputs(struct link *link, const struct map *objects)
 {
-	struct args toolkit_dirs = cuda_library_dirs(link->invocation);
+	struct extra_dirs toolkit_dirs = { cuda_library_dirs, link->invocation };
 
 	reset_objects(link);
 	*link = (struct link){ link->invocation, link->output, link->device_only,

@@ -1,27 +1,65 @@
 #include "cuda/layout.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/path.h"
+#include "base/proc.h"
 #include "binary/processor.h"
+#include "state/tools.h"
 
 #include <fnmatch.h>
 
 #define TARGET "targets/" PROCESSOR_CUDA_TARGET
 #define DEBIAN_ROOT "/usr/lib/nvidia-cuda-toolkit"
+#define SCRIPT_CHAIN_LIMIT 8
 
-/* The nvcc that a wrapper script runs. */
-static const char *behind_script(const char *path)
+static bool is_real_nvcc(const char *path)
+{
+	return path_exists(str_format("%s.profile", path));
+}
+
+/* The nvcc that a wrapper script runs, if it names just one, and by its whole path; or NULL. */
+static const char *named_in_script(const char *path)
 {
 	struct span bytes;
+	struct args named = { 0 };
 
 	if (!file_map(path, &bytes) || !span_starts(bytes, "#!") || bytes.size > 65536)
 		return NULL;
 
-	struct args words = str_split(str_copy(bytes.data, bytes.size), " \t\r\n\"'=");
+	/* Quotes do not end a word: "$root"/bin/nvcc is not /bin/nvcc. */
+	struct args unquoted = str_split(str_copy(bytes.data, bytes.size), "\"'");
+	struct args words = str_split(args_join(&unquoted, ""), " \t\r\n=;");
 
 	vec_each (word, &words)
-		if (word[0] == '/' && str_ends(word, "/nvcc") && path_is_program(word))
-			return path_real(word);
+		if (str_ends(word, "/nvcc") || strstr(word, "/nvcc}"))
+			args_add_new(&named, word);
+	if (named.len != 1 || named.items[0][0] != '/' || !path_is_program(named.items[0]))
+		return NULL;
+	return path_real(named.items[0]);
+}
+
+/*
+ * The nvcc that answers when a wrapper is run, or NULL. A wrapper may choose by anything at all, so
+ * the cache does not keep this. It may also run rdcwrap, which must not then ask it again.
+ */
+static const char *answering_for(const char *wrapper)
+{
+	struct command command = { 0 };
+	const char *said, *here;
+
+	if (tool_is_nested() || !path_is_program(wrapper))
+		return NULL;
+	args_add(&command.argv, wrapper, "-dryrun", "-E", "-x", "cu", "/dev/null");
+	if (!tool_find("gcc") && tool_find_host_cxx())
+		args_add(&command.argv, "-ccbin", tool_find_host_cxx());
+	proc_capture(&command, &said);
+
+	struct args lines = str_split(said, "\n");
+
+	vec_each (line, &lines)
+		if ((here = str_after(line, "#$ _HERE_=")))
+			return path_real(path_join(here, "nvcc"));
 	return NULL;
 }
 
@@ -44,13 +82,27 @@ static const char *behind_links(const char *nvcc)
 	return real;
 }
 
+static const char *behind_wrappers(const char *nvcc)
+{
+	const char *first = behind_links(nvcc), *real = first;
+
+	for (int depth = 0; real && depth < SCRIPT_CHAIN_LIMIT; depth++) {
+		if (is_real_nvcc(real))
+			return real;
+		real = named_in_script(real);
+	}
+	real = answering_for(nvcc);
+	return real ? real : first;
+}
+
 const char *layout_root(const char *nvcc)
 {
-	const char *real = behind_links(nvcc), *behind;
+	static struct map roots;
+	void **root = map_slot(&roots, nvcc);
 
-	if (!path_exists(str_format("%s.profile", real)) && (behind = behind_script(real)))
-		real = behind;
-	return path_dir(path_dir(real));
+	if (!*root)
+		*root = (void *)path_dir(path_dir(behind_wrappers(nvcc)));
+	return *root;
 }
 
 const char *layout_nvcc_beside(const char *library)

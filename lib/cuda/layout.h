@@ -3,7 +3,7 @@
 
 #include "base/str.h"
 
-/* The folder above the real nvcc's, looking through links and wrapper scripts. */
+/* The folder above the real nvcc's. It looks through links and wrappers, and may run a wrapper. */
 const char *layout_root(const char *nvcc);
 
 /* The nvcc of the toolkit that has this library, or NULL. */

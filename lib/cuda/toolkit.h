@@ -43,7 +43,7 @@ const struct toolkit *toolkit_of(struct device_link *device);
 /* The same with more options for nvcc, such as -dlto. */
 const struct toolkit *toolkit_with(struct device_link *device, const struct args *more);
 
-/* The nvcc for a link, or NULL. It need not be run to find libraries beside it. */
+/* The nvcc for a link, or NULL. */
 const char *toolkit_find_nvcc(const struct device_link *device);
 
 /* Every real arch that it can link, or none if it will not say. */

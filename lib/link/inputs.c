@@ -25,6 +25,7 @@ enum stage {
 
 struct finder {
 	const struct host_line *host;
+	const struct extra_dirs *extra;
 	struct inputs *out;
 	struct args dirs[STAGE_COUNT];
 	bool asked[STAGE_COUNT];
@@ -46,6 +47,8 @@ static const struct args *stage_dirs(struct finder *finder, enum stage stage)
 		finder->dirs[stage] = driver_library_dirs(finder->host);
 	if (stage == STAGE_BUILT_IN && !finder->asked[stage])
 		finder->dirs[stage] = driver_linker_dirs(finder->host);
+	if (stage == STAGE_EXTRA && !finder->asked[stage])
+		finder->dirs[stage] = finder->extra->find(finder->extra->invocation);
 	finder->asked[stage] = true;
 	return &finder->dirs[stage];
 }
@@ -330,15 +333,14 @@ static void note_option(struct finder *finder, const struct arg *arg, enum stage
 	out->query |= arg->role == ROLE_QUERY;
 }
 
-bool inputs_find(const struct host_line *host, const struct args *extra_dirs, struct inputs *out)
+bool inputs_find(const struct host_line *host, const struct extra_dirs *extra, struct inputs *out)
 {
 	static const struct opt_table *const tables[] = { &linker_options, NULL };
-	struct finder finder = { host, out, .sysroot = "" };
+	struct finder finder = { host, extra, out, .sysroot = "" };
 	struct args words = { 0 };
 	VEC(struct arg) args = { 0 };
 
 	*out = (struct inputs){ 0 };
-	finder.dirs[STAGE_EXTRA] = *extra_dirs;
 	vec_each (arg, &host->args)
 		note_option(&finder, &arg->item.arg, STAGE_USER);
 	vec_each (word, &host->words)

@@ -45,8 +45,17 @@ struct inputs {
 	uint16_t machine;
 };
 
-/* `extra_dirs` are searched last, for libraries named like NVIDIA's. Reports damaged input. */
-bool inputs_find(const struct host_line *host, const struct args *extra_dirs, struct inputs *out);
+struct invocation;
+
+/* Searched last, for libraries named like NVIDIA's. Finding them can cost a process, so it waits.
+ */
+struct extra_dirs {
+	struct args (*find)(const struct invocation *invocation);
+	const struct invocation *invocation;
+};
+
+/* Reports damaged input. */
+bool inputs_find(const struct host_line *host, const struct extra_dirs *extra, struct inputs *out);
 
 /* Adds an object that we made, which goes first on the line. Reports a failure. */
 bool inputs_add_front(struct inputs *inputs, const char *path);

@@ -18,19 +18,22 @@ static bool is_on_line(const struct inputs *inputs, const char *name)
 	       inputs_file_named(inputs, str_format("lib%s_nocallback.", name));
 }
 
-static const char *find(const char *name, const char *user, const struct args *toolkit_dirs)
+static const char *find(const char *name, const char *user, const struct extra_dirs *toolkit_dirs)
 {
 	const char *file = str_format("lib%s.a", name);
 
 	if (path_is_file(path_join(path_dir(user), file)))
 		return path_join(path_dir(user), file);
-	vec_each (dir, toolkit_dirs)
+
+	struct args dirs = toolkit_dirs->find(toolkit_dirs->invocation);
+
+	vec_each (dir, &dirs)
 		if (path_is_file(path_join(dir, file)))
 			return path_join(dir, file);
 	return NULL;
 }
 
-bool dependencies_complete(struct link *link, const struct args *toolkit_dirs)
+bool dependencies_complete(struct link *link, const struct extra_dirs *toolkit_dirs)
 {
 	const struct inputs *inputs = &link->inputs;
 	struct args archives = { 0 }, system = { 0 }, words = { 0 };

@@ -4,4 +4,4 @@
 #include "link/link.h"
 
 /* If it extends the host line, it finds the link's inputs again. Reports a failure. */
-bool dependencies_complete(struct link *link, const struct args *toolkit_dirs);
+bool dependencies_complete(struct link *link, const struct extra_dirs *toolkit_dirs);

@@ -20,9 +20,8 @@ clang_module() {
 # Sets CLANG_CUDA to the flags that make clang use the toolkit on PATH.
 use_clang_cuda() {
 	local root
-	root=$(realpath "$(type -P nvcc)")
-	root=${root%/bin/nvcc}
-	CLANG_CUDA=(--cuda-path="$root" --ptxas-path="$(type -P ptxas)" -Wno-unknown-cuda-version
+	root=$(cuda_root) || return
+	CLANG_CUDA=(--cuda-path="$root" --ptxas-path="$root/bin/ptxas" -Wno-unknown-cuda-version
 		-nogpuinc -nogpulib -Xclang -target-sdk-version=12.0 --cuda-feature=+ptx80
 		--offload-arch=sm_90 -Qunused-arguments)
 }

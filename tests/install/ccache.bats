@@ -69,11 +69,11 @@ differs() {
 
 @test "behind, as a link named nvcc, ccache hits and the toolkit is still found" {
 	local toolkit
-	toolkit=$(realpath "$(dirname "$(realpath "$(type -P nvcc)")")/..")
+	toolkit=$(cuda_root)
 	ln -s "$(type -P ccache)" "$STUBS/nvcc"
 	compile_twice rdcwrap
 	run -0 rdcwrap --rdcwrap-explain -shared base.o -o libbase.so
-	assert_output "at $toolkit"
+	assert_output "at $toolkit"$'\n'
 	assert_linked libbase.so sm_90 base
 }
 

@@ -91,6 +91,11 @@ native_dlink() {
 		cp "$product" "$1"
 }
 
+# cuda_root: prints the toolkit's folder. The nvcc on PATH may be a wrapper that lives elsewhere.
+cuda_root() {
+	realpath -e "$(nvcc -dryrun -dlink none.o 2>&1 | sed -n 's|^#\$ _HERE_=\(.*\)|\1/..|p')"
+}
+
 # cuda_library_dir: prints the folder of the toolkit's runtime libraries.
 cuda_library_dir() {
 	local dir
