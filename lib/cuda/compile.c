@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "cmdline/crosstool.h"
 #include "cuda/cuda.h"
+#include "cuda/dry_run.h"
 #include "cuda/layout.h"
 #include "cuda/quote.h"
 #include "cuda/translate.h"
@@ -320,20 +321,18 @@ bool cuda_compile_command(struct compile *compile, struct command *out)
 
 struct args cuda_header_dirs(const struct invocation *invocation)
 {
-	const char *nvcc = cuda_find_nvcc(invocation), *said = "", *cupti;
+	const char *nvcc = cuda_find_nvcc(invocation), *flags, *cupti;
 	struct args words = { 0 }, dirs = { 0 };
-	struct command command = { 0 };
 
 	if (!nvcc)
 		return dirs;
-	args_add(&command.argv, nvcc, "-dryrun", "-E", "-x", "cu", "/dev/null");
-	proc_capture(&command, &said);
 
-	struct args lines = str_split(said, "\n");
+	struct map variables = dry_run_variables(nvcc, NULL);
 
-	vec_each (line, &lines)
-		if (str_after(line, "#$ INCLUDES=") || str_after(line, "#$ SYSTEM_INCLUDES="))
-			words_split(strchr(line, '=') + 1, QUOTING_SHELL, &words);
+	if ((flags = map_get(&variables, "INCLUDES")))
+		words_split(flags, QUOTING_SHELL, &words);
+	if ((flags = map_get(&variables, "SYSTEM_INCLUDES")))
+		words_split(flags, QUOTING_SHELL, &words);
 	vec_each (word, &words)
 		if (word[0] != '-' || (word[1] == 'I' && word[2]))
 			args_add(&dirs, word[0] == '-' ? word + 2 : word);

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/path.h"
-#include "base/proc.h"
 #include "binary/processor.h"
+#include "cuda/dry_run.h"
 #include "state/tools.h"
 
 #include <fnmatch.h>
@@ -45,22 +45,14 @@ static const char *named_in_script(const char *path)
  */
 static const char *answering_for(const char *wrapper)
 {
-	struct command command = { 0 };
-	const char *said, *here;
-
 	if (tool_is_nested() || !path_is_program(wrapper))
 		return NULL;
-	args_add(&command.argv, wrapper, "-dryrun", "-E", "-x", "cu", "/dev/null");
-	if (!tool_find("gcc") && tool_find_host_cxx())
-		args_add(&command.argv, "-ccbin", tool_find_host_cxx());
-	proc_capture(&command, &said);
 
-	struct args lines = str_split(said, "\n");
+	struct map variables =
+		dry_run_variables(wrapper, tool_find("gcc") ? NULL : tool_find_host_cxx());
+	const char *here = map_get(&variables, "_HERE_");
 
-	vec_each (line, &lines)
-		if ((here = str_after(line, "#$ _HERE_=")))
-			return path_real(path_join(here, "nvcc"));
-	return NULL;
+	return here ? path_real(path_join(here, "nvcc")) : NULL;
 }
 
 /* A link to a launcher such as ccache stands for the next program of its name on PATH. */

@@ -115,26 +115,6 @@ static int ask(const char *nvcc, const struct args *options, const char **answer
 	return cache_ask(&command, &context, answer);
 }
 
-struct dry_run toolkit_parse_dry_run(const char *answer)
-{
-	struct args lines = str_split(answer, "\n");
-	struct dry_run run = { 0 };
-
-	vec_each (line, &lines) {
-		const char *text = str_after(line, "#$ ");
-		size_t name = text ? strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") : 0;
-		struct args command = { 0 };
-
-		if (!text)
-			args_add(&run.messages, line);
-		else if (name && text[name] == '=')
-			*map_slot(&run.variables, str_copy(text, name)) = (void *)(text + name + 1);
-		else if (words_split(text, QUOTING_SHELL, &command) && command.len)
-			vec_push(&run.commands, command);
-	}
-	return run;
-}
-
 bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_run *out)
 {
 	struct args words = { 0 };
@@ -146,7 +126,7 @@ bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_ru
 
 	int status = ask(nvcc, &words, &answer);
 
-	*out = toolkit_parse_dry_run(answer);
+	*out = dry_run_parse(answer);
 	if (!status && out->commands.len)
 		return true;
 	return fail("%s does not take this link's options:\n%s", nvcc,

@@ -1,18 +1,11 @@
 /* What the installed nvcc would do, learnt from `nvcc -dryrun` rather than imitated. */
 #pragma once
 
+#include "cuda/dry_run.h"
 #include "link/backend.h"
 
 /* Stands for the user's inputs in what we ask nvcc. It need not exist. */
 #define PROBE_INPUT "rdcwrap-input.o"
-
-struct dry_run {
-	struct map variables;
-	VEC(struct args) commands;
-	struct args messages; /* the other lines */
-};
-
-struct dry_run toolkit_parse_dry_run(const char *answer);
 
 /* Reports a failure, with nvcc's own words. */
 bool toolkit_dry_run(const char *nvcc, const struct args *options, struct dry_run *out);

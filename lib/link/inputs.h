@@ -47,8 +47,7 @@ struct inputs {
 
 struct invocation;
 
-/* Searched last, for libraries named like NVIDIA's. Finding them can cost a process, so it waits.
- */
+/* Searched last, for libraries named like NVIDIA's. Found only then, as it can cost a process. */
 struct extra_dirs {
 	struct args (*find)(const struct invocation *invocation);
 	const struct invocation *invocation;

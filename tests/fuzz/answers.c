@@ -1,13 +1,14 @@
 /* What nvcc, nvlink and clang print, and rdcwrap reads. */
 #include "fuzz.h"
 
+#include "cuda/dry_run.h"
 #include "cuda/nvlink.h"
 #include "hip/recipe.h"
 
 static void fuzz(struct span input)
 {
 	const char *text = str_copy(input.data, input.size), *bundler;
-	struct dry_run run = toolkit_parse_dry_run(text);
+	struct dry_run run = dry_run_parse(text);
 	struct numbered files = { "/tmp", ".o" };
 	struct recipe recipe = { 0 };
 

@@ -1,0 +1,36 @@
+#include "cuda/dry_run.h"
+
+#include "base/proc.h"
+#include "base/words.h"
+
+struct dry_run dry_run_parse(const char *answer)
+{
+	struct args lines = str_split(answer, "\n");
+	struct dry_run run = { 0 };
+
+	vec_each (line, &lines) {
+		const char *text = str_after(line, "#$ ");
+		size_t name = text ? strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") : 0;
+		struct args command = { 0 };
+
+		if (!text)
+			args_add(&run.messages, line);
+		else if (name && text[name] == '=')
+			*map_slot(&run.variables, str_copy(text, name)) = (void *)(text + name + 1);
+		else if (words_split(text, QUOTING_SHELL, &command) && command.len)
+			vec_push(&run.commands, command);
+	}
+	return run;
+}
+
+struct map dry_run_variables(const char *nvcc, const char *host_compiler)
+{
+	struct command command = { 0 };
+	const char *answer;
+
+	args_add(&command.argv, nvcc, "-dryrun", "-E", "-x", "cu", "/dev/null");
+	if (host_compiler)
+		args_add(&command.argv, "-ccbin", host_compiler);
+	proc_capture(&command, &answer);
+	return dry_run_parse(answer).variables;
+}

@@ -1,0 +1,16 @@
+/* What `nvcc -dryrun` prints: the variables of its profile, and the commands that it would run. */
+#pragma once
+
+#include "base/map.h"
+#include "base/str.h"
+
+struct dry_run {
+	struct map variables;
+	VEC(struct args) commands;
+	struct args messages; /* the other lines */
+};
+
+struct dry_run dry_run_parse(const char *answer);
+
+/* Runs nvcc for its variables, which are missing if it fails. `host_compiler` may be NULL. */
+struct map dry_run_variables(const char *nvcc, const char *host_compiler);
