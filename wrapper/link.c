@@ -4,6 +4,7 @@
 #include "host/protect_symbols.h"
 #include "job/runner.h"
 #include "pack/seal.h"
+#include "pack/seal_variables.h"
 #include "pack/shrink.h"
 #include "pack/split.h"
 #include "select/members.h"

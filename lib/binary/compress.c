@@ -16,18 +16,20 @@ static const int lz4_levels[] = {
 #define WINDOW_LOG 27
 
 /*
- * Many jobs run at once, so these tables are smaller than the levels' own. That costs under 1%.
- * The fast level then takes 3 MB, and the best up to 36 MB or twice its input.
+ * Many jobs run at once, so these tables are smaller than the levels' own. The fast level then
+ * takes 3 MB, and the best 7 MB or up to half of its input. It finds far matches by a table of
+ * their own.
  */
 #define FAST_HASH_LOG 19
-#define BEST_HASH_LOG 20
-#define LEAST_CHAIN_LOG 23
+#define BEST_HASH_LOG 18
+#define LEAST_CHAIN_LOG 20
 
+/* An entry of the chain has four bytes. */
 static int chain_log(size_t size)
 {
 	int log = LEAST_CHAIN_LOG;
 
-	while (log < WINDOW_LOG && size >> (log + 2))
+	while (log < WINDOW_LOG && size >> (log + 4))
 		log++;
 	return log;
 }

@@ -32,6 +32,20 @@ enum list {
 	/* The others are the functions that call indirectly, and those that take an address. */
 };
 
+/* An entry of .nv.info starts so. With FORMAT_SIZED, `value` more bytes follow. */
+struct attribute {
+	uint8_t format, name;
+	uint16_t value;
+};
+
+enum {
+	FORMAT_SIZED = 4,
+	ATTRIBUTE_MOST_THREADS = 0x05,
+	ATTRIBUTE_EXACT_THREADS = 0x10,
+	ATTRIBUTE_PARAMETER_SIZE = 0x19,
+	ATTRIBUTE_CLUSTER = 0x3d,
+};
+
 struct place {
 	uint64_t section, start, size;
 	size_t symbol;
@@ -39,6 +53,7 @@ struct place {
 
 struct reader {
 	struct elf elf;
+	enum gpu_depth depth;
 	struct gpu_code *code;
 	size_t *functions; /* by section: the symbol whose code it is, or 0 */
 	VEC(struct place) variables;
@@ -48,6 +63,11 @@ struct reader {
 static struct elf_section section_at(const struct reader *reader, size_t index)
 {
 	return elf_section(&reader->elf, index < reader->elf.section_count ? index : 0);
+}
+
+static bool is_skipped(const struct reader *reader, const struct gpu_symbol *symbol)
+{
+	return symbol->kind == GPU_KERNEL && reader->depth == GPU_WITHOUT_KERNELS;
 }
 
 static enum gpu_kind kind_of(const struct elf_symbol *symbol, const char *section)
@@ -106,7 +126,7 @@ static void read_symbol(struct reader *reader, const struct elf_symbol *from)
 		                                             .symbol = index });
 
 	/* .nv.global is all zeros, and claims bytes that the file does not have. */
-	if ((symbol.kind == GPU_FUNCTION || symbol.kind == GPU_VARIABLE) &&
+	if ((is_code || symbol.kind == GPU_VARIABLE) && !is_skipped(reader, &symbol) &&
 	    !str_equal(section.name, ".nv.global") &&
 	    span_slice(section.data, from->value, from->size, &bytes))
 		symbol.digest = hash_mix(0, bytes);
@@ -152,15 +172,16 @@ static bool takes_kernel_address(const struct gpu_symbol *user, const struct gpu
 	                                      type == R_CUDA_DESCRIPTOR_BEFORE_SM70);
 }
 
-static void add_use(struct gpu_code *code, size_t owner, const Elf64_Rela *entry, bool in_data)
+static void add_use(struct reader *reader, size_t owner, const Elf64_Rela *entry, bool in_data)
 {
+	struct gpu_code *code = reader->code;
 	size_t used = ELF64_R_SYM(entry->r_info);
 	struct gpu_symbol *user = &code->symbols.items[owner], *target = &code->symbols.items[used];
 
 	target->is_used = true;
 	code->uses_pointers |= (in_data && target->kind == GPU_FUNCTION) ||
 	                       takes_kernel_address(user, target, ELF64_R_TYPE(entry->r_info));
-	if (user->kind == GPU_KERNEL)
+	if (is_skipped(reader, user))
 		return;
 	code->is_incomplete |= target->kind == GPU_OTHER && target->linkage == GPU_LOCAL;
 	user->digest = hash_mix(user->digest, span_of(&entry->r_addend, sizeof(entry->r_addend)));
@@ -183,7 +204,7 @@ static void read_relocations(struct reader *reader, const struct elf_section *ta
 		size_t owner = owner_of(reader, section.index, entry.r_offset);
 
 		if (owner && ELF64_R_SYM(entry.r_info) < reader->code->symbols.len)
-			add_use(reader->code, owner, &entry, is_data);
+			add_use(reader, owner, &entry, is_data);
 		else
 			reader->code->is_incomplete = true;
 	}
@@ -205,6 +226,32 @@ static void read_call_graph(struct gpu_code *code, struct span graph)
 	}
 }
 
+/* The symbol whose code a section of literals or attributes goes with, or NULL. */
+static struct gpu_symbol *function_for(const struct reader *reader,
+                                       const struct elf_section *section)
+{
+	size_t index = reader->functions[section_at(reader, section->header.sh_info).index];
+	struct gpu_symbol *function = index ? &reader->code->symbols.items[index] : NULL;
+
+	return function && !is_skipped(reader, function) ? function : NULL;
+}
+
+/* Those of a kernel's attributes that limit its launches. Others hold the indexes of symbols. */
+static void read_attributes(struct gpu_symbol *kernel, struct span attributes)
+{
+	struct attribute head;
+	struct span whole;
+
+	for (uint64_t at = 0;
+	     span_read(attributes, at, &head, sizeof(head)) &&
+	     span_slice(attributes, at,
+	                sizeof(head) + (head.format == FORMAT_SIZED ? head.value : 0), &whole);
+	     at += whole.size)
+		if (head.name == ATTRIBUTE_MOST_THREADS || head.name == ATTRIBUTE_EXACT_THREADS ||
+		    head.name == ATTRIBUTE_PARAMETER_SIZE || head.name == ATTRIBUTE_CLUSTER)
+			kernel->digest = hash_mix(kernel->digest, whole);
+}
+
 static void read_sections(struct reader *reader)
 {
 	struct gpu_code *code = reader->code;
@@ -218,12 +265,15 @@ static void read_sections(struct reader *reader)
 		} else if (str_after(section.name, ".text.")) {
 			has_code = true;
 		} else if (str_after(section.name, LITERAL_SECTION)) {
-			size_t owner =
-				reader->functions[section_at(reader, section.header.sh_info).index];
+			struct gpu_symbol *owner = function_for(reader, &section);
 
-			if (owner && code->symbols.items[owner].kind != GPU_KERNEL)
-				code->symbols.items[owner].digest =
-					hash_mix(code->symbols.items[owner].digest, section.data);
+			if (owner)
+				owner->digest = hash_mix(owner->digest, section.data);
+		} else if (str_after(section.name, ".nv.info.")) {
+			struct gpu_symbol *owner = function_for(reader, &section);
+
+			if (owner && owner->kind == GPU_KERNEL)
+				read_attributes(owner, section.data);
 		} else if (str_equal(section.name, CONSTANT_SECTION)) {
 			code->constant_bytes = section.header.sh_size;
 		} else if (str_equal(section.name, ".nv.callgraph")) {
@@ -234,9 +284,9 @@ static void read_sections(struct reader *reader)
 	code->is_incomplete |= has_code && !has_call_graph;
 }
 
-const char *cubin_symbols(struct span bytes, struct gpu_code *out)
+const char *cubin_symbols(struct span bytes, enum gpu_depth depth, struct gpu_code *out)
 {
-	struct reader reader = { .code = out };
+	struct reader reader = { .code = out, .depth = depth };
 	const char *fault = elf_parse(bytes, &reader.elf);
 
 	*out = (struct gpu_code){ 0 };

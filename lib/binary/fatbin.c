@@ -157,6 +157,23 @@ const char *fatbin_add_packed_cubin(struct pieces *entries, struct span cubin, s
 	return add_cubin(entries, cubin, packed, arch, false);
 }
 
+void fatbin_add_repacked(struct pieces *entries, const struct fatbin_entry *entry, enum codec codec,
+                         struct span packed, uint64_t unpacked_size)
+{
+	struct fatbin_entry_header header = entry->header;
+
+	header.flags &= ~(uint64_t)(FATBIN_LZ4 | FATBIN_ZSTD);
+	header.flags |= codec == CODEC_ZSTD ? FATBIN_ZSTD : codec == CODEC_LZ4 ? FATBIN_LZ4 : 0;
+	header.unpacked_size = codec ? unpacked_size : 0;
+	header.packed_size = codec ? (uint32_t)packed.size : 0;
+	header.payload_size = align_up(packed.size, 8);
+	pieces_copy(entries, &header, sizeof(header));
+	pieces_add(entries, span_of(entry->bytes.data + sizeof(header),
+	                            header.header_size - sizeof(header)));
+	pieces_add(entries, packed);
+	pieces_zeros(entries, header.payload_size - packed.size);
+}
+
 struct pieces fatbin_build(const struct pieces *entries)
 {
 	struct fatbin_header header = { .magic = FATBIN_MAGIC,

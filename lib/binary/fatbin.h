@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "binary/unpack.h"
+#include "binary/compress.h"
 
 /* Where an object has its relocatable code, its finished code, and the pointers to both. */
 #define CUDA_MODULE_SECTION "__nv_relfatbin"
@@ -86,6 +86,10 @@ const char *fatbin_add_cubin(struct pieces *entries, struct span cubin, const ch
 /* The same with `packed`, a zstd frame of the cubin, in its place unless that is empty. */
 const char *fatbin_add_packed_cubin(struct pieces *entries, struct span cubin, struct span packed,
                                     const char *arch);
+
+/* Appends the entry with other code in it, which is `packed` with `codec`, and under 4 GiB. */
+void fatbin_add_repacked(struct pieces *entries, const struct fatbin_entry *entry, enum codec codec,
+                         struct span packed, uint64_t unpacked_size);
 
 /* A fat binary around finished entries. */
 struct pieces fatbin_build(const struct pieces *entries);

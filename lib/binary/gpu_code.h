@@ -29,11 +29,17 @@ struct gpu_symbol {
 
 	/*
 	 * Of a function's code or a variable's first value, and the indexes of the symbols in that.
-	 * The digest leaves their names out. A kernel has neither, since nothing is ever asked of
-	 * it.
+	 * The digest leaves their names out. A kernel has neither, unless GPU_WITH_KERNELS is
+	 * asked.
 	 */
 	uint64_t digest;
 	VEC(size_t) uses;
+};
+
+/* Kernels are most of the code, and few links need to know what is in them. */
+enum gpu_depth {
+	GPU_WITHOUT_KERNELS,
+	GPU_WITH_KERNELS
 };
 
 struct gpu_code {

@@ -74,6 +74,13 @@ uint32_t processor_protection_property(uint16_t machine)
 	return machine == EM_AARCH64 ? GNU_PROPERTY_AARCH64_FEATURE_1_AND : 0;
 }
 
+bool processor_is_call(uint16_t machine, uint32_t type)
+{
+	if (machine == EM_AARCH64)
+		return type == R_AARCH64_CALL26 || type == R_AARCH64_JUMP26;
+	return machine == EM_X86_64 && type == R_X86_64_PLT32;
+}
+
 static enum relocation_kind x86_64_kind(uint32_t type)
 {
 	switch (type) {

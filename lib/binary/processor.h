@@ -44,6 +44,9 @@ uint32_t processor_protection_property(uint16_t machine);
 /* Its value: both processors have the forward edge in bit 0 and the backward edge in bit 1. */
 #define PROCESSOR_FULL_PROTECTION 3
 
+/* Whether the relocation is that of a direct call, or of a jump that ends a function. */
+bool processor_is_call(uint16_t machine, uint32_t type);
+
 /* How a relocation fares in a shared library. */
 enum relocation_kind {
 	RELOCATION_FINE,

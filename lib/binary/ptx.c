@@ -18,6 +18,7 @@
 
 struct reader {
 	struct span text;
+	enum gpu_depth depth;
 	size_t at;
 	struct span token;  /* a word, or one other character; empty at the end */
 	struct map indexes; /* name -> its index in the code */
@@ -103,13 +104,18 @@ static struct span stable_part(const struct reader *reader)
 	return token;
 }
 
+static bool is_skipped(const struct reader *reader, const struct gpu_symbol *symbol)
+{
+	return symbol->kind == GPU_KERNEL && reader->depth == GPU_WITHOUT_KERNELS;
+}
+
 static void use(struct reader *reader, struct gpu_symbol *user, size_t index, bool is_call)
 {
 	enum gpu_kind kind = reader->code.symbols.items[index].kind;
 
 	reader->code.symbols.items[index].is_used = true;
 	reader->code.uses_pointers |= !is_call && (kind == GPU_FUNCTION || kind == GPU_KERNEL);
-	if (user->kind != GPU_KERNEL)
+	if (!is_skipped(reader, user))
 		vec_push(&user->uses, index);
 }
 
@@ -138,7 +144,7 @@ static void read_body(struct reader *reader, struct gpu_symbol *symbol, size_t d
 		reader->code.is_incomplete |= is(reader, ".global") || is(reader, ".const");
 		if (index)
 			use(reader, symbol, *index, in_call);
-		if (symbol->kind != GPU_KERNEL)
+		if (!is_skipped(reader, symbol))
 			symbol->digest = hash_mix(symbol->digest,
 			                          index ? span_of_str("&") : stable_part(reader));
 	}
@@ -184,6 +190,8 @@ static void read_rest(struct reader *reader, struct gpu_symbol *symbol)
 			return;
 		} else if (is_data && is(reader, ",")) {
 			reader->code.is_incomplete = true; /* several names at once */
+		} else if (symbol->kind == GPU_KERNEL && !is_skipped(reader, symbol)) {
+			symbol->digest = hash_mix(symbol->digest, reader->token); /* its bounds */
 		}
 	}
 }
@@ -206,9 +214,9 @@ static void read_directive(struct reader *reader, struct gpu_symbol *symbol, boo
 	reader->code.is_incomplete |= str_equal(word, ".alias");
 }
 
-struct gpu_code ptx_parse(struct span text)
+struct gpu_code ptx_parse(struct span text, enum gpu_depth depth)
 {
-	struct reader reader = { .text = text };
+	struct reader reader = { .text = text, .depth = depth };
 	struct gpu_symbol next = { 0 };
 	bool is_constant = false;
 

@@ -3,4 +3,4 @@
 
 #include "binary/gpu_code.h"
 
-struct gpu_code ptx_parse(struct span text);
+struct gpu_code ptx_parse(struct span text, enum gpu_depth depth);

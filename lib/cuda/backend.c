@@ -108,6 +108,7 @@ const struct backend cuda_backend = {
 	.links_across_libraries = true,
 	.entry_prefix = CUDA_ENTRY,
 	.code_digest = cuda_code_digest,
+	.source_in_id = cuda_source_in_id,
 	.link_time = cuda_link_time,
 	.dividing_compresses = cuda_dividing_compresses,
 	.archs_to_run = cuda_archs_to_run,

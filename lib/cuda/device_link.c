@@ -15,6 +15,7 @@
 #include "base/cleanup.h"
 #include "base/diag.h"
 #include "base/hash.h"
+#include "cuda/apart.h"
 #include "cuda/arch.h"
 #include "cuda/cuda.h"
 #include "cuda/nvcc_link.h"
@@ -77,6 +78,8 @@ static bool plan_inputs(struct plan *plan)
 	struct groups groups = groups_to_link(plan);
 	struct pruning pruning = pruning_choose(plan->link, plan->unit);
 
+	if (!apart_rename(plan->link, plan->unit, &groups))
+		return false;
 	vec_each (group, &groups) {
 		struct image_plan *image = NEW(struct image_plan);
 
@@ -290,7 +293,7 @@ static bool write_from_nvcc(const struct job *job)
 	const struct toolkit *toolkit = plan->options.plain;
 	const struct objects *libraries = &plan->unit->sharing.libraries;
 	struct span theirs = job->needs.items[0]->results[0];
-	struct new_image image = { .modules = plan->unit->modules.list };
+	struct new_image image = { .modules = plan->images.items[0]->group->modules.list };
 	const char *why = toolkit->has_usual_stub ? nvcc_link_image(plan->link, theirs, &image)
 	                                          : UNUSUAL_STUB;
 	struct pieces object = pieces_of(theirs);

@@ -1,12 +1,10 @@
 /* All that `inspect` and `verify` know of CUDA's fat binaries. */
 #include "binary/cubin.h"
 #include "cuda/cuda.h"
-#include "cuda/scan.h"
 #include "cuda/together.h"
 #include "examine/inventory.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #define STO_CUDA_ENTRY 0x10
 
@@ -153,33 +151,12 @@ static struct args used_kernels(const struct object *object)
 	return patterns;
 }
 
-/* "_22e88278_8_scale_cu_c8c8693c" has a hash, a length, and the name with its dot replaced. */
-static const char *source_in_id(const char *id)
-{
-	char *rest;
-
-	if (!cuda_is_source_id(id) || str_after(id, "__nv_"))
-		return NULL;
-
-	size_t size = strtoul(id + strlen("_22e88278_"), &rest, 10);
-
-	if (*rest++ != '_' || !size || size > strlen(rest))
-		return NULL;
-
-	char *name = str_copy(rest, size), *dot = strrchr(name, '_');
-
-	if (dot)
-		*dot = '.';
-	return name;
-}
-
 const struct examining cuda_examining = {
 	.list = list,
 	.list_slice = list_slice,
 	.link_symbol = CUDA_ENTRY,
 	.driver_links = true,
 	.used_kernels = used_kernels,
-	.source_in_id = source_in_id,
 	.check_loaded = together_check,
 	.check_plug_ins = together_check_plug_ins,
 };

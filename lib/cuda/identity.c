@@ -3,10 +3,12 @@
 #include "base/diag.h"
 #include "base/hash.h"
 #include "binary/runtime_objects.h"
+#include "cuda/apart.h"
 #include "cuda/cuda.h"
 #include "cuda/two_runtimes.h"
 #include "job/threads.h"
 #include "runtime/library.h"
+#include "select/twins.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -152,13 +154,25 @@ static bool all_have_homes(const struct device_side *side, const struct member_l
 	return true;
 }
 
+static void add_codes(const struct module *module, struct buf *out)
+{
+	vec_each (code, &module->codes) {
+		struct library_code entry = { .target = twins_target(module, code),
+			                      .digest = module_code_digest(module, code).value };
+
+		buf_add(out, &entry, sizeof(entry));
+	}
+}
+
 static void write_table(struct elf_writer *writer, const struct member_list *members,
                         uint64_t identity)
 {
 	struct out_section *table =
 		elf_writer_section(writer, LIBRARY_SECTION, SHF_ALLOC | SHF_WRITE, 8);
 	struct elf_symbol *start = elf_writer_find_symbol(writer, IDENTITY_TABLE);
-	uint64_t text = sizeof(struct library_table) + members->len * sizeof(struct library_module);
+	uint64_t fixed =
+		sizeof(struct library_table) + members->len * sizeof(struct library_module);
+	struct buf tail = { 0 };
 
 	if (!start)
 		start = elf_writer_symbol(writer, IDENTITY_TABLE, STB_GLOBAL, NULL);
@@ -170,7 +184,7 @@ static void write_table(struct elf_writer *writer, const struct member_list *mem
 	elf_writer_number(table, identity);
 	elf_writer_pointer(writer, table,
 	                   elf_writer_symbol(writer, identity_taker(identity), STB_WEAK, NULL), 0);
-	pieces_zeros(&table->contents, 2 * sizeof(uint64_t));
+	pieces_zeros(&table->contents, sizeof(struct takers_names));
 	elf_writer_number(table, members->len);
 	vec_each (member, members) {
 		struct elf_symbol *home =
@@ -178,16 +192,23 @@ static void write_table(struct elf_writer *writer, const struct member_list *mem
 		                          STB_GLOBAL, NULL);
 
 		home->other = STV_HIDDEN;
-		elf_writer_number(table, text);
-		elf_writer_number(table, member.digest.value);
+		elf_writer_number(table, fixed + tail.len);
+		buf_add(&tail, member.module->id, strlen(member.module->id) + 1);
+		buf_pad(&tail, sizeof(uint64_t));
+		elf_writer_number(table, fixed + tail.len);
+		add_codes(member.module, &tail);
+		elf_writer_number(table, member.module->codes.len);
 		elf_writer_number(table, member.rank);
 		elf_writer_pointer(writer, table, home, 0);
-		text += strlen(member.module->id) + 1;
 	}
-	start->size = text;
-	vec_each (member, members)
-		pieces_add(&table->contents,
-		           span_of(member.module->id, strlen(member.module->id) + 1));
+	pieces_add(&table->contents, buf_span(&tail));
+	start->size = table->contents.size;
+}
+
+/* Whether a taker may have another name for something that the module registers. */
+static bool may_be_respelt(const struct member *member)
+{
+	return member->digest.has_private_names || apart_has_kernel_template(member->module);
 }
 
 bool identity_add(const struct backend *self, const struct device_side *side, struct additions *out)
@@ -196,7 +217,7 @@ bool identity_add(const struct backend *self, const struct device_side *side, st
 		return true;
 
 	struct member_list members = own_modules(self, side);
-	bool has_private_names = false;
+	bool respells = false;
 
 	if (!members.len)
 		return true;
@@ -212,8 +233,8 @@ bool identity_add(const struct backend *self, const struct device_side *side, st
 	struct elf_writer writer = elf_writer_new(side->link->inputs.machine, "rdcwrap-identity");
 
 	vec_each (member, &members)
-		has_private_names |= member.digest.has_private_names;
-	if (has_private_names) {
+		respells = respells || may_be_respelt(&member);
+	if (respells) {
 		elf_writer_add_runtime(&writer, names_object(side->link->inputs.machine));
 		additions_add(out, ADD_LINKER_WORD, "--wrap=__cudaRegisterFunction");
 		additions_add(out, ADD_LINKER_WORD, "--wrap=__cudaRegisterVar");

@@ -37,7 +37,7 @@ static bool add_survivors(const struct earlier_link *earlier, struct map *wanted
 
 		if (code->kind != CODE_MACHINE || !code->detail ||
 		    fatbin_entry_code(code->detail, scratch_of_thread(), &bytes) ||
-		    cubin_symbols(bytes, &read))
+		    cubin_symbols(bytes, GPU_WITHOUT_KERNELS, &read))
 			return false;
 		vec_each (symbol, &read.symbols) {
 			any |= symbol.kind == GPU_KERNEL;

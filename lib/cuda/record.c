@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define HEADING "rdcwrap-link 1\n"
+#define NO_NEEDS "-"
 
 const char *record_text(const struct earlier_link *facts, const struct modules *modules)
 {
@@ -21,9 +22,10 @@ const char *record_text(const struct earlier_link *facts, const struct modules *
 	vec_each (option, &facts->options)
 		buf_format(&text, "option %s\n", option);
 	vec_each (library, &facts->libraries)
-		buf_format(&text, "library %016" PRIx64 " %016" PRIx64 " %s %s\n", library.identity,
-		           library.checksum, library.shares_state ? "shared" : "copied",
-		           library.name);
+		buf_format(&text, "library %016" PRIx64 " %016" PRIx64 " %s %s %s\n",
+		           library.identity, library.checksum,
+		           library.shares_state ? "shared" : "copied",
+		           library.needs ? library.needs : NO_NEEDS, library.name);
 	if (facts->has_foreign_code)
 		buf_str(&text, "foreign\n");
 	return text.data;
@@ -31,11 +33,14 @@ const char *record_text(const struct earlier_link *facts, const struct modules *
 
 static struct taken_library read_library(const struct args *words)
 {
-	struct args name = { .items = words->items + 4, .len = words->len - 4 };
+	struct args name = { .items = words->items + 5, .len = words->len - 5 };
 
 	return (struct taken_library){ .identity = strtoull(words->items[1], NULL, 16),
 		                       .checksum = strtoull(words->items[2], NULL, 16),
 		                       .shares_state = str_equal(words->items[3], "shared"),
+		                       .needs = str_equal(words->items[4], NO_NEEDS)
+		                                        ? NULL
+		                                        : words->items[4],
 		                       .name = args_join(&name, " ") };
 }
 
@@ -57,7 +62,7 @@ bool record_read(const char *text, struct earlier_link *out)
 			args_add(&out->archs, words.items[1]);
 		if (words.len == 2 && str_equal(words.items[0], "images"))
 			out->image_count = strtoul(words.items[1], NULL, 10);
-		if (words.len >= 5 && str_equal(words.items[0], "library"))
+		if (words.len >= 6 && str_equal(words.items[0], "library"))
 			vec_push(&out->libraries, read_library(&words));
 		if (words.len == 3 && str_equal(words.items[0], "module")) {
 			args_add(&out->ids, words.items[1]);

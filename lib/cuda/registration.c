@@ -4,11 +4,13 @@
 #include "binary/elf_writer.h"
 #include "binary/fatbin.h"
 #include "binary/runtime_objects.h"
+#include "cuda/apart.h"
 #include "cuda/compile.h"
 #include "cuda/cuda.h"
 #include "cuda/identity.h"
 #include "cuda/record.h"
 #include "cuda/scan.h"
+#include "cuda/two_runtimes.h"
 #include "pack/prune.h"
 #include "runtime/checksum.h"
 #include "runtime/registration.h"
@@ -21,6 +23,7 @@ EMBED_RUNTIMES(runtime_object, "registration")
 #define PLACEHOLDER_SYMBOL "rdcwrap_deferred_this_device_link__run_the_final_link_through_rdcwrap"
 
 struct builder {
+	const struct link *link;
 	const struct unit *unit;
 	struct elf_writer writer;
 	struct out_section *tables, *strings, *ids, *spares;
@@ -32,8 +35,9 @@ struct builder {
 /* A module as the tables have it. */
 struct listed {
 	const struct module *module;
-	size_t index; /* in the order of their ids */
-	size_t image; /* the first that has it */
+	size_t index;               /* in the order of their ids */
+	size_t image;               /* the first that has it */
+	struct elf_symbol *kernels; /* see add_kernels */
 };
 
 struct roster {
@@ -108,14 +112,35 @@ uint64_t registration_checksum(const struct object *library)
 	return checksum(code.data, code.size);
 }
 
-static struct taken_library describe(const struct unit *unit, const struct object *library)
+/* Where its library has the module's code. select/moved.h and cuda/apart.h give it other code. */
+static uint64_t offset_of(const struct module *module)
 {
-	struct taken_library taken = { .name = library_name(library),
-		                       .identity = library->identity,
-		                       .checksum = registration_checksum(library) };
+	struct span section = module_section(module->object);
+	uint64_t offset = (uintptr_t)module->bytes.data - (uintptr_t)section.data;
 
-	vec_each (module, &library->modules)
+	return offset < section.size ? offset : NO_OFFSET;
+}
+
+/* Without its identity, a library could not register under other ids or names than its own. */
+static struct taken_library describe(const struct builder *builder, const struct object *library,
+                                     const struct roster *roster)
+{
+	const struct unit *unit = builder->unit;
+	struct taken_library taken = {
+		.name = library_name(library),
+		.identity = library->identity,
+		.checksum = registration_checksum(library),
+		.needs = two_runtimes_need(builder->link, unit, library).section,
+	};
+
+	vec_each (module, &library->modules) {
+		const struct listed *listed = map_get(&roster->by_id, module->id);
+
 		taken.shares_state |= map_get(&unit->sharing.stateful, module->id) != NULL;
+		if (listed && library->identity &&
+		    (offset_of(module) == NO_OFFSET || apart_kernels(listed->module).len))
+			taken.checksum = 0;
+	}
 	return taken;
 }
 
@@ -171,7 +196,7 @@ static struct elf_symbol *add_libraries(struct builder *builder, const struct ro
 	struct elf_symbol *first = label(builder, builder->tables, "rdcwrap_libraries");
 
 	vec_each (library, libraries) {
-		struct taken_library taken = describe(builder->unit, library);
+		struct taken_library taken = describe(builder, library, roster);
 
 		vec_push(&facts->libraries, taken);
 		if (taken.identity && map_add(&takers, identity_taker(taken.identity), library))
@@ -179,6 +204,9 @@ static struct elf_symbol *add_libraries(struct builder *builder, const struct ro
 		map_add(&builder->libraries, library->path,
 		        label(builder, builder->tables, ".Llibrary"));
 		add_pointer(builder, add_string(builder, builder->strings, taken.name), 0);
+		add_pointer(builder,
+		            taken.needs ? add_string(builder, builder->strings, taken.needs) : NULL,
+		            0);
 		elf_writer_number(builder->tables, taken.checksum);
 		elf_writer_number(builder->tables, taken.identity);
 		add_pointer(builder, copies[library_at].by_rank, 0);
@@ -233,6 +261,7 @@ static void add_module(struct builder *builder, const struct listed *listed)
 	                   : object ? path_base(object->member ? object->member : object->name)
 	                            : "";
 	bool shares_state = map_get(&builder->unit->sharing.stateful, module->id);
+	uint64_t offset = library ? offset_of(module) : 0;
 
 	if (anchor && !module->is_runtime)
 		add_alias(builder, str_format(IDENTITY_HOME "%s", module->id), STB_WEAK,
@@ -253,11 +282,27 @@ static void add_module(struct builder *builder, const struct listed *listed)
 	elf_writer_number(builder->tables, listed->image);
 	add_pointer(builder, anchor, 0);
 	add_pointer(builder, library, 0);
-	elf_writer_number(builder->tables,
-	                  library ? (uint64_t)(module->bytes.data - module_section(object).data)
-	                          : 0);
-	add_pointer(builder, library && object->identity ? add_spare(builder, module) : NULL, 0);
+	elf_writer_number(builder->tables, offset);
+	add_pointer(builder,
+	            library && (object->identity || offset == NO_OFFSET)
+	                    ? add_spare(builder, module)
+	                    : NULL,
+	            0);
+	add_pointer(builder, listed->kernels, 0);
+	elf_writer_number(builder->tables, apart_kernels(module).len);
 	elf_writer_number(builder->tables, 0);
+}
+
+/* The list for struct takers_names, or NULL. */
+static struct elf_symbol *add_kernels(struct builder *builder, const struct module *module)
+{
+	struct args kernels = apart_kernels(module);
+	struct elf_symbol *first =
+		kernels.len ? label(builder, builder->tables, ".Lkernels") : NULL;
+
+	vec_each (name, &kernels)
+		add_pointer(builder, add_string(builder, builder->strings, name), 0);
+	return first;
 }
 
 static int by_id(const void *a, const void *b)
@@ -346,7 +391,8 @@ struct pieces registration_object(const struct link *link, const struct unit *un
 	struct args *ids = arena_array(images->len, sizeof(*ids));
 	struct roster roster = { 0 };
 	struct earlier_link recorded = *facts;
-	struct builder builder = { .unit = unit,
+	struct builder builder = { .link = link,
+		                   .unit = unit,
 		                   .writer = elf_writer_new(link->inputs.machine, "rdcwrap-cuda"),
 		                   .hidden = hidden_ids(link, unit) };
 	struct elf_writer *writer = &builder.writer;
@@ -365,8 +411,10 @@ struct pieces registration_object(const struct link *link, const struct unit *un
 		ids[image_at] = list_modules(&image, image_at, &roster);
 	if (roster.list.len)
 		qsort(roster.list.items, roster.list.len, sizeof(void *), by_id);
-	vec_each (listed, &roster.list)
+	vec_each (listed, &roster.list) {
 		listed->index = listed_at;
+		listed->kernels = add_kernels(&builder, listed->module);
+	}
 
 	struct elf_symbol *table = elf_writer_find_symbol(writer, "rdcwrap_link");
 	struct elf_symbol *first_image = add_images(&builder, images, ids, &roster);

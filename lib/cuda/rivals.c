@@ -12,7 +12,6 @@
 #include "base/hash.h"
 #include "binary/demangle.h"
 #include "binary/fatbin.h"
-#include "select/twins.h"
 
 /* A kernel's code in one library. */
 struct kernel_code {
@@ -224,95 +223,10 @@ const char *rivalry_text(const struct rivalry *rivalry)
 		demangle(rivalry->kernel), rivalry->first->name);
 }
 
-/* One image keeps one of each kernel, even if the libraries do not export it. */
-static struct rivalries rivals_in_image(const struct unit *unit)
+void rivals_warn(const struct link *link)
 {
-	struct rivalries rivalries = { 0 };
-	struct map owners = { 0 };
+	struct rivalries rivalries = rivals_find(&link->libraries.list);
 
-	for (size_t i = 0; unit->sharing.libraries.len > 1 && i < unit->sharing.libraries.len;
-	     i++) {
-		const struct object *library = unit->sharing.libraries.items[i];
-		struct args common = { 0 };
-		struct map seen = { 0 };
-
-		vec_each (module, &library->modules) {
-			if (!module_set_has(&unit->modules, module))
-				continue;
-			vec_each (name, &unit_symbols(unit, module)->kernels)
-				if (map_add(&seen, name, name) && !map_add(&owners, name, library))
-					args_add(&common, name);
-		}
-		if (common.len)
-			compare(library, &common, &owners, &rivalries);
-	}
-	return rivalries;
-}
-
-/* An id starts with a hash of the source's path, as in _9f47c836_4_s_cu_8e450714. */
-static const char *without_folder(const char *id)
-{
-	size_t digits = *id == '_' ? strspn(id + 1, "0123456789abcdef") : 0;
-
-	return digits == strlen("9f47c836") ? id + 1 + digits : id;
-}
-
-/*
- * Copies of a module are made one by their id. Those that were compiled in two folders stay two,
- * although the dynamic loader gives both files the first one's host functions.
- */
-static void warn_of_moved_copies(const struct link *link, const struct selection *selection)
-{
-	struct map firsts = { 0 };
-	struct slots warned = { 0 };
-
-	vec_each (module, &link->modules) {
-		const struct object *object = module->object;
-
-		if (module->is_runtime || !module->codes.len ||
-		    !(object_is_shared(object)
-		              ? module->interposable &&
-		                        slots_get(&selection->libraries_in_use, object->index)
-		              : module_set_has(&selection->modules, module)) ||
-		    map_add(&firsts, without_folder(module->id), module))
-			continue;
-
-		const struct module *first = map_get(&firsts, without_folder(module->id));
-
-		if (!object_is_shared(object) || first->object == object ||
-		    str_equal(first->id, module->id) || slots_get(&warned, object->index) ||
-		    modules_are_twins(first, module))
-			continue;
-
-		const struct device_symbols *symbols =
-			module_symbols(module, module->codes.items[0], NULL);
-
-		if (!symbols || !symbols->variables.len || !symbols->strong.len)
-			continue;
-		slots_set(&warned, object->index, object);
-		warn("%s: the device variable %s would exist twice, since %s has the same code "
-		     "from another "
-		     "folder; link both with one build of it, or link this with -Wl,-Bsymbolic to "
-		     "keep its own",
-		     object->name, demangle(symbols->variables.items[0]), first->object->name);
-	}
-}
-
-void rivals_warn(const struct device_side *side)
-{
-	struct rivalries exported = rivals_find(&side->link->libraries.list);
-
-	vec_each (rivalry, &exported.list)
+	vec_each (rivalry, &rivalries.list)
 		warn("%s: %s", rivalry.later->name, rivalry_text(&rivalry));
-	if (side->selection->libraries_in_use.values.len)
-		warn_of_moved_copies(side->link, side->selection);
-	vec_each (device, &side->links) {
-		struct rivalries merged = rivals_in_image(device->unit);
-
-		vec_each (rivalry, &merged.list)
-			warn("%s: its kernel %s has other code or archs in %s, and %s keeps one of "
-			     "them for both; compile both alike",
-			     rivalry.later->name, demangle(rivalry.kernel), rivalry.first->name,
-			     side->link->output);
-	}
 }

@@ -1,7 +1,7 @@
 /* Finds kernel templates that two shared libraries export with different code. */
 #pragma once
 
-#include "select/device_side.h"
+#include "input/link.h"
 
 /* Host code names a kernel by a function, and the dynamic loader keeps only the first library's. */
 struct rivalry {
@@ -19,8 +19,5 @@ struct rivalries rivals_find(const struct objects *libraries);
 /* The cause and the remedy, to follow the later library's name. */
 const char *rivalry_text(const struct rivalry *rivalry);
 
-/*
- * Warns of those among the link's libraries, of any that it merges into one image, and of a module
- * whose variables a library has again from another folder.
- */
-void rivals_warn(const struct device_side *side);
+/* Names those among the link's libraries. */
+void rivals_warn(const struct link *link);

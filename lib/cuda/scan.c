@@ -22,6 +22,26 @@ bool cuda_is_source_id(const char *id)
 	       (*id && strspn(id + 1, "0123456789abcdef") == 8 && id[9] == '_');
 }
 
+/* "_22e88278_8_scale_cu_c8c8693c" has a hash, a length, and the name with its dot replaced. */
+const char *cuda_source_in_id(const char *id)
+{
+	char *rest;
+
+	if (!cuda_is_source_id(id) || str_after(id, "__nv_"))
+		return NULL;
+
+	size_t size = strtoul(id + strlen("_22e88278_"), &rest, 10);
+
+	if (*rest++ != '_' || !size || size > strlen(rest))
+		return NULL;
+
+	char *name = str_copy(rest, size), *dot = strrchr(name, '_');
+
+	if (dot)
+		*dot = '.';
+	return name;
+}
+
 /* nvlink names a .fatbin, .cubin or .ptx input by its path, or by that of nvcc's object for it. */
 static bool is_device_file_id(const char *id)
 {

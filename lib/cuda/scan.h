@@ -16,6 +16,9 @@ bool cuda_is_runtime_id(const char *id);
 /* Whether it is one that a compiler made, rather than nvlink from a file's name. */
 bool cuda_is_source_id(const char *id);
 
+/* The name of the source file, if the id tells that; else NULL. */
+const char *cuda_source_in_id(const char *id);
+
 /*
  * The sections in which the compiler lists the kernels and variables that host code uses. nvlink
  * drops the others, so these are input to a device link as much as the code is.

@@ -74,18 +74,8 @@ static const char *pack_entry(const struct packet *packet, struct workspace *wor
 	struct span packed =
 		compress_code(packet->codec, packet->effort, plain, &workspace->packed);
 
-	if (!packed.size || packed.size > UINT32_MAX)
-		return NULL;
-	header->flags &= ~(uint64_t)(FATBIN_LZ4 | FATBIN_ZSTD);
-	header->flags |= packet->codec == CODEC_ZSTD ? FATBIN_ZSTD : FATBIN_LZ4;
-	header->unpacked_size = plain.size;
-	header->packed_size = (uint32_t)packed.size;
-	header->payload_size = align_up(packed.size, 8);
-	pieces_copy(out, header, sizeof(*header));
-	pieces_add(out, span_of(packet->bytes.data + sizeof(*header),
-	                        header->header_size - sizeof(*header)));
-	pieces_add(out, packed);
-	pieces_zeros(out, header->payload_size - packed.size);
+	if (packed.size && packed.size <= UINT32_MAX)
+		fatbin_add_repacked(out, &entry, packet->codec, packed, plain.size);
 	return NULL;
 }
 

@@ -80,7 +80,12 @@ static bool is_library_tag(const struct gpu_symbol *symbol)
 	       str_after(rest, "4cuda6ranges");
 }
 
-static bool is_constant(const struct gpu_symbol *variable)
+bool cuda_is_idle_kernel(const char *name)
+{
+	return str_after(name, "_ZN3cub") && strstr(name, "11EmptyKernelIvEEvv");
+}
+
+bool cuda_is_constant(const struct gpu_symbol *variable)
 {
 	return is_compiler_constant(variable) || is_library_tag(variable);
 }
@@ -90,14 +95,13 @@ static bool may_be_copied(const struct gpu_symbol *symbol)
 {
 	switch (symbol->kind) {
 	case GPU_VARIABLE: /* headers leave unused constexpr numbers in every file */
-		return is_constant(symbol) ||
+		return cuda_is_constant(symbol) ||
 		       (!symbol->is_used && !symbol->is_managed && symbol->size <= LARGEST_NUMBER);
 	case GPU_SHARED: /* of a function, rather than of a file */
 		return symbol->linkage != GPU_LOCAL ||
 		       str_after(without_static_prefix(symbol->name), "_ZZ");
-	case GPU_KERNEL: /* every user of CUB has this one, which is never launched */
-		return str_after(symbol->name, "_ZN3cub") &&
-		       strstr(symbol->name, "11EmptyKernelIvEEvv");
+	case GPU_KERNEL:
+		return cuda_is_idle_kernel(symbol->name);
 	default:
 		return true;
 	}
@@ -168,7 +172,7 @@ static void add(struct device_symbols *out, const struct gpu_symbol *symbol)
 		args_add(&out->kernels, symbol->name);
 	if (!out->exists_once && !may_be_copied(symbol))
 		out->exists_once = symbol->name;
-	if (symbol->kind == GPU_VARIABLE && !is_constant(symbol) &&
+	if (symbol->kind == GPU_VARIABLE && !cuda_is_constant(symbol) &&
 	    !str_after(symbol->name, VIRTUAL_TABLE))
 		args_add(&out->variables, symbol->name);
 	if (symbol->is_managed)
@@ -217,27 +221,34 @@ static void guess_from_host(const struct module *module, struct device_symbols *
 		args_add(&out->variables, "one of its LTO code");
 }
 
+const char *cuda_read_code(const struct code *code, enum gpu_depth depth, struct gpu_code *out)
+{
+	struct scratch *scratch = scratch_of_thread();
+	struct span bytes;
+	const char *fault = fatbin_entry_code(code->detail, scratch, &bytes);
+
+	if (!fault && code->kind == CODE_MACHINE)
+		fault = cubin_symbols(bytes, depth, out);
+	if (!fault && code->kind == CODE_PTX)
+		*out = ptx_parse(bytes, depth);
+	if (scratch->size > (size_t)32 << 20)
+		scratch_free(scratch);
+	return fault;
+}
+
 const char *cuda_read_symbols(const struct module *module, const struct code *code,
                               struct device_symbols *out)
 {
 	struct gpu_code read = { 0 };
-	struct span bytes;
 
 	if (code->kind == CODE_LTO) {
 		guess_from_host(module, out);
 		return NULL;
 	}
 
-	struct scratch *scratch = scratch_of_thread();
-	const char *fault = fatbin_entry_code(code->detail, scratch, &bytes);
+	const char *fault = cuda_read_code(code, GPU_WITHOUT_KERNELS, &read);
 
-	if (!fault && code->kind == CODE_MACHINE)
-		fault = cubin_symbols(bytes, &read);
-	if (!fault && code->kind == CODE_PTX)
-		read = ptx_parse(bytes);
 	if (!fault)
 		summarise(&read, out);
-	if (scratch->size > (size_t)32 << 20)
-		scratch_free(scratch);
 	return fault;
 }

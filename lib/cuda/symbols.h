@@ -1,11 +1,21 @@
 /* The device symbols of a CUDA module. */
 #pragma once
 
+#include "binary/gpu_code.h"
 #include "input/object.h"
+
+/* Reads machine code or PTX. Returns NULL or a fault. */
+const char *cuda_read_code(const struct code *code, enum gpu_depth depth, struct gpu_code *out);
 
 /* Appends to the lists in `out`. Returns NULL or a fault. */
 const char *cuda_read_symbols(const struct module *module, const struct code *code,
                               struct device_symbols *out);
+
+/* Whether the variable is one that the compiler or CCCL made, and that never changes. */
+bool cuda_is_constant(const struct gpu_symbol *variable);
+
+/* Whether it is the kernel that every user of CUB has, and that is never launched. */
+bool cuda_is_idle_kernel(const char *name);
 
 bool cuda_is_builtin(const char *symbol);
 

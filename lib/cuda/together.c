@@ -4,12 +4,15 @@
 #include "binary/demangle.h"
 #include "cuda/registration.h"
 #include "cuda/rivals.h"
+#include "cuda/two_runtimes.h"
+#include "select/moved.h"
 #include "select/twins.h"
 
 /* A file's device link has the code of a library. */
 struct takeover {
 	const struct object *taker, *library;
 	bool is_stale, shares_state;
+	const char *needs; /* see struct taken_library */
 };
 
 struct takeovers {
@@ -64,9 +67,14 @@ static const struct object *find_library(const struct objects *loaded, const str
                                          const struct taken_library *taken,
                                          const struct earlier_link *earlier)
 {
+	const struct object *namesake = NULL;
+
 	vec_each (library, loaded)
-		if (library != taker && str_equal(library_name(library), taken->name))
-			return library;
+		if (library != taker && str_equal(library_name(library), taken->name) &&
+		    (!namesake || is_unchanged(library, taken, earlier)))
+			namesake = library;
+	if (namesake)
+		return namesake;
 	vec_each (library, loaded)
 		if (library != taker && is_unchanged(library, taken, earlier))
 			return library;
@@ -121,21 +129,31 @@ static struct takeovers takeovers_among(const struct objects *loaded)
 							 .library = library,
 							 .is_stale = !is_unchanged(library, &taken,
 					                                           earlier),
-							 .shares_state = taken.shares_state });
+							 .shares_state = taken.shares_state,
+							 .needs = taken.needs });
 			}
 		}
 	}
 	return all;
 }
 
-/* Those whose takers have not been taken over in turn. */
-static struct takeovers in_force(const struct objects *loaded)
+/* By object: the libraries that some file has taken over. */
+static struct slots taken_among(const struct objects *loaded)
 {
-	struct takeovers all = takeovers_among(loaded), left = { 0 };
+	struct takeovers all = takeovers_among(loaded);
 	struct slots taken = { 0 };
 
 	vec_each (takeover, &all.list)
 		slots_set(&taken, takeover.library->index, takeover.library);
+	return taken;
+}
+
+/* Those whose takers have not been taken over in turn. */
+static struct takeovers in_force(const struct objects *loaded)
+{
+	struct takeovers all = takeovers_among(loaded), left = { 0 };
+	struct slots taken = taken_among(loaded);
+
 	vec_each (takeover, &all.list)
 		if (!slots_get(&taken, takeover.taker->index))
 			vec_push(&left.list, takeover);
@@ -172,6 +190,17 @@ static const char *a_variable(const struct module *module)
 	return symbols && symbols->variables.len ? symbols->variables.items[0] : NULL;
 }
 
+static void report_copies(const struct objects *loaded, const char *variable,
+                          const struct object *first, const struct object *later,
+                          struct load_faults *out)
+{
+	report(out, loaded->items[0], false,
+	       str_format(
+		       "the device variable %s may exist twice, in %s and in %s; link it through "
+		       "rdcwrap",
+		       demangle(variable), first->name, later->name));
+}
+
 /*
  * Two libraries have one archive, and nothing took them over. The later one's copy registers with
  * the first's image. A record does not say whether its other modules use that, so this is a
@@ -179,12 +208,9 @@ static const char *a_variable(const struct module *module)
  */
 static void check_copies(const struct objects *loaded, struct load_faults *out)
 {
-	struct takeovers takeovers = takeovers_among(loaded);
-	struct slots taken = { 0 };
+	struct slots taken = taken_among(loaded);
 	struct map firsts = { 0 };
 
-	vec_each (takeover, &takeovers.list)
-		slots_set(&taken, takeover.library->index, takeover.library);
 	vec_each (library, loaded) {
 		const struct module *copy = NULL, *first = NULL;
 		bool has_others = false;
@@ -199,11 +225,37 @@ static void check_copies(const struct objects *loaded, struct load_faults *out)
 		}
 		if (copy && has_others && !slots_get(&taken, library->index) &&
 		    !modules_are_twins(first, copy))
-			report(out, loaded->items[0], false,
-			       str_format("the device variable %s may exist twice, in %s and in "
-			                  "%s; link it through rdcwrap",
-			                  demangle(a_variable(copy)), first->object->name,
-			                  library->name));
+			report_copies(loaded, a_variable(copy), first->object, library, out);
+	}
+}
+
+/* The same for copies that were compiled in two folders, which only a link of ours makes one. */
+static void check_moved(const struct objects *loaded, struct load_faults *out)
+{
+	struct slots taken = taken_among(loaded), reported = { 0 };
+	struct modules modules = { 0 };
+
+	vec_each (library, loaded)
+		vec_each (module, &library->modules)
+			if (module->interposable && !module->is_runtime &&
+			    !slots_get(&taken, library->index))
+				vec_push(&modules, module);
+
+	struct moved_pairs pairs = moved_among(&modules);
+
+	vec_each (pair, &pairs.list) {
+		const struct object *later = pair.later->object;
+
+		if (!pair.variable || slots_get(&reported, later->index))
+			continue;
+		slots_set(&reported, later->index, later);
+
+		const char *why = twins_conflict(pair.first, pair.later);
+
+		if (why)
+			report(out, later, true, why);
+		else if (!modules_are_twins(pair.first, pair.later))
+			report_copies(loaded, pair.variable, pair.first->object, later, out);
 	}
 }
 
@@ -223,6 +275,13 @@ void together_check(const struct objects *loaded, struct load_faults *out)
 				       "%s has changed since this was linked with its device code; "
 				       "relink it",
 				       takeover.library->name));
+		else if (two_runtimes_clash(takeover.taker, takeover.library, takeover.needs))
+			report(out, takeover.taker, true,
+			       str_format(
+				       "%s could not use the device code that the two share, since "
+				       "they have a CUDA runtime each; link both with the shared "
+				       "one",
+				       takeover.library->name));
 		if (!first)
 			slots_set(&first_takers, takeover.library->index, takeover.taker);
 		else if (first != takeover.taker && takeover.shares_state)
@@ -235,6 +294,7 @@ void together_check(const struct objects *loaded, struct load_faults *out)
 	}
 	check_twins(loaded, out);
 	check_copies(loaded, out);
+	check_moved(loaded, out);
 	vec_each (rivalry, &rivalries.list)
 		report(out, rivalry.later, false, rivalry_text(&rivalry));
 }

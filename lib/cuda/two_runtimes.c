@@ -13,78 +13,89 @@
 
 #include "base/diag.h"
 #include "binary/demangle.h"
+#include "binary/processor.h"
 #include "cuda/earlier_image.h"
 #include "cuda/managed.h"
+#include "cuda/symbols.h"
 #include "cuda/toolkit.h"
+#include "runtime/library.h"
 
 #define FIRST_TO_SHARE_IMAGES 130
 
 #define LAUNCH "__cudaPushCallConfiguration"
 
-/* The library's host code never names a device variable to the runtime. */
-#define NO_LOOKUPS_SECTION ".rdcwrap.no_lookups"
-
 #define ONE_RUNTIME "link them all with the shared CUDA runtime (-cudart shared, or -lcudart)"
 
-static bool has_shared_runtime(const struct object *library)
+static bool has_shared_runtime(const struct object *file)
 {
-	return object_has_symbol(library, "__cudaRegisterF", false) ||
-	       object_has_symbol(library, "__cudaRegisterVar", false) ||
-	       object_has_symbol(library, REGISTER_MANAGED, false);
+	return object_has_symbol(file, "__cudaRegisterF", false) ||
+	       object_has_symbol(file, "__cudaRegisterVar", false) ||
+	       object_has_symbol(file, REGISTER_MANAGED, false);
 }
 
-/* A kernel or variable of the module that the library's host code may ask its runtime for. */
-static const char *reached_from_host(const struct unit *unit, const struct module *module)
-{
-	const struct device_symbols *symbols = unit_symbols(unit, module);
-
-	if (symbols->kernels.len)
-		return symbols->kernels.items[0];
-	if (symbols->variables.len &&
-	    (symbols->has_managed || !elf_find(&module->object->elf, NO_LOOKUPS_SECTION, NULL)))
-		return symbols->variables.items[0];
-	return NULL;
-}
-
-static bool check_old_runtime(const struct link *link, const struct unit *unit,
-                              const struct object *library)
+static bool has_old_runtime(const struct link *link, const struct object *library)
 {
 	unsigned version = cuda_origin(&library->modules.items[0]->codes).version;
 
 	if (!version && toolkit_of(link)) /* LTO IR does not say */
 		version = toolkit_version(toolkit_of(link));
-	if (version >= FIRST_TO_SHARE_IMAGES)
-		return true;
-	vec_each (module, &library->modules) {
-		const char *name = !module->is_runtime && map_get(&unit->modules.by_id, module->id)
-		                           ? reached_from_host(unit, module)
-		                           : NULL;
-
-		if (name)
-			return fail("%s: its host code could no longer use %s once %s takes it "
-			            "over, since before CUDA 13 the files that share device code "
-			            "must share a runtime; " ONE_RUNTIME,
-			            library->name, demangle(name), link->output);
-	}
-	return true;
+	return version < FIRST_TO_SHARE_IMAGES;
 }
 
-/* Without runtime/managed.c, only the runtime that loads the image gets the addresses. */
-static bool check_managed(const struct link *link, const struct unit *unit,
-                          const struct object *library)
+/*
+ * An old runtime can reach nothing in the image, which is harmless only for variables that host
+ * code leaves alone. A new one lacks just the addresses of __managed__ variables, which go to the
+ * runtime that loads the image.
+ */
+struct runtime_need two_runtimes_need(const struct link *link, const struct unit *unit,
+                                      const struct object *library)
 {
-	if (elf_find(&library->elf, ".rdcwrap.managed", NULL))
+	bool is_old = has_old_runtime(link, library);
+	struct runtime_need need = { 0 };
+
+	vec_each (module, &library->modules) {
+		if (module->is_runtime || !map_get(&unit->modules.by_id, module->id))
+			continue;
+
+		const struct device_symbols *symbols = unit_symbols(unit, module);
+
+		if (is_old && symbols->kernels.len)
+			return (struct runtime_need){ LIBRARY_NEVER_APART,
+				                      symbols->kernels.items[0] };
+		if (symbols->has_managed && symbols->variables.len)
+			return (struct runtime_need){ is_old ? LIBRARY_NEVER_APART
+				                             : LIBRARY_FINDS_MANAGED,
+				                      symbols->variables.items[0] };
+		if (is_old && symbols->variables.len)
+			need = (struct runtime_need){ LIBRARY_NO_LOOKUPS,
+				                      symbols->variables.items[0] };
+	}
+	return need;
+}
+
+bool two_runtimes_clash(const struct object *taker, const struct object *library,
+                        const char *section)
+{
+	return section && !elf_find(&library->elf, section, NULL) &&
+	       !(has_shared_runtime(taker) && has_shared_runtime(library));
+}
+
+static bool check_need(const struct link *link, const struct unit *unit,
+                       const struct object *library)
+{
+	struct runtime_need need = two_runtimes_need(link, unit, library);
+
+	if (!need.section || elf_find(&library->elf, need.section, NULL))
 		return true;
-	vec_each (module, &library->modules)
-		if (map_get(&unit->modules.by_id, module->id) &&
-		    unit_symbols(unit, module)->has_managed)
-			return fail(
-				"%s: its host code would crash on its __managed__ variables, since "
-				"not all of the files that share its device code in %s share a "
-				"CUDA runtime; "
-				"link it through rdcwrap, or " ONE_RUNTIME,
-				library->name, link->output);
-	return true;
+	if (str_equal(need.section, LIBRARY_FINDS_MANAGED))
+		return fail(
+			"%s: its host code would crash on its __managed__ variables, since not "
+			"all of the files that share its device code in %s share a CUDA runtime; "
+			"link it through rdcwrap, or " ONE_RUNTIME,
+			library->name, link->output);
+	return fail("%s: its host code could no longer use %s once %s takes it over, since before "
+	            "CUDA 13 the files that share device code must share a runtime; " ONE_RUNTIME,
+	            library->name, demangle(need.name), link->output);
 }
 
 /* Maps the library's exported kernels and __managed__ variables to the runtime's function for each.
@@ -119,6 +130,52 @@ static struct objects own_objects(const struct unit *unit)
 	return objects;
 }
 
+/* The symbols that the object's machine code calls. A launch calls the kernel's host function. */
+static struct map callees_of(const struct object *object)
+{
+	const struct elf *elf = &object->elf;
+	struct elf_symbols table = elf_link_symbols(elf);
+	struct map callees = { 0 };
+	Elf64_Rela rela;
+
+	for (size_t i = 1; i < elf->section_count; i++) {
+		struct elf_section section = elf_section(elf, i);
+
+		for (size_t j = 0; elf_relocation(&section, j, &rela); j++)
+			if (processor_is_call(elf->header.e_machine, ELF64_R_TYPE(rela.r_info)))
+				map_add(&callees, elf_symbol(&table, ELF64_R_SYM(rela.r_info)).name,
+				        object);
+	}
+	return callees;
+}
+
+/* Whether it has a kernel, or names one of `own_kernels`, those that are in no shared library. */
+static bool knows_own_kernel(const struct unit *unit, const struct object *object,
+                             const struct map *own_kernels)
+{
+	vec_each (module, &object->modules)
+		vec_each (name, &unit_symbols(unit, module)->kernels)
+			if (map_get(own_kernels, name))
+				return true;
+	vec_each (symbol, &object_symbols(object)->list)
+		if (map_get(own_kernels, symbol.name))
+			return true;
+	return false;
+}
+
+/*
+ * An object with a launch in it names a library's kernel. If it only takes the address, the launch
+ * may well be of one of its own. Calls do not show in LTO IR or in the large code model.
+ */
+static bool launches(const struct unit *unit, const struct object *object, const char *kernel,
+                     const struct map *own_kernels)
+{
+	struct map callees = callees_of(object);
+
+	return map_get(&callees, kernel) || !map_get(&callees, LAUNCH) ||
+	       !knows_own_kernel(unit, object, own_kernels);
+}
+
 /*
  * A launch leaves its grid with the caller's runtime, and the kernel's host function asks the
  * library's, and so does nothing. A __managed__ variable's address is likewise known to only one.
@@ -128,16 +185,24 @@ static bool check_host_uses(const struct link *link, const struct unit *unit,
 {
 	struct map names = runtime_symbols(unit, library);
 	struct objects users = names.entries ? own_objects(unit) : (struct objects){ 0 };
+	struct map own_kernels = { 0 };
 
-	vec_each (object, &users)
+	vec_each (object, &users) {
 		vec_each (symbol, &object_symbols(object)->list)
 			if (symbol.defined && map_get(&names, symbol.name))
 				*map_slot(&names, symbol.name) = NULL;
+		vec_each (module, &object->modules)
+			vec_each (name, &unit_symbols(unit, module)->kernels)
+				if (!cuda_is_idle_kernel(name))
+					map_add(&own_kernels, name, object);
+	}
 	vec_each (object, &users) {
 		vec_each (symbol, &object_symbols(object)->list) {
 			const char *call = map_get(&names, symbol.name);
 
-			if (call && object_has_symbol(object, call, false))
+			if (call && object_has_symbol(object, call, false) &&
+			    (!str_equal(call, LAUNCH) ||
+			     launches(unit, object, symbol.name, &own_kernels)))
 				return fail(
 					"%s: its host code cannot use %s of %s, since that library "
 					"and %s have a CUDA runtime each; " ONE_RUNTIME,
@@ -170,8 +235,7 @@ static bool check_unit(const struct device_side *side, const struct unit *unit, 
 		one_runtime &= has_shared_runtime(library);
 	vec_each (library, &unit->sharing.libraries)
 		if (!check_versions(side->link, unit, library) ||
-		    (!one_runtime && !(check_old_runtime(side->link, unit, library) &&
-		                       check_managed(side->link, unit, library))))
+		    (!one_runtime && !check_need(side->link, unit, library)))
 			return false;
 	vec_each (library, &side->link->libraries.list)
 		if (library->modules.len &&
@@ -208,5 +272,5 @@ void two_runtimes_mark(const struct device_side *side, struct elf_writer *writer
 		if (!object_is_shared(object) && device_side_may_load(side, object) &&
 		    looks_up_variables(object))
 			return;
-	pieces_zeros(&elf_writer_section(writer, NO_LOOKUPS_SECTION, 0, 1)->contents, 1);
+	pieces_zeros(&elf_writer_section(writer, LIBRARY_NO_LOOKUPS, 0, 1)->contents, 1);
 }

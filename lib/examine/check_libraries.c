@@ -1,5 +1,7 @@
 #include "examine/check_libraries.h"
 
+#include "pack/seal_variables.h"
+
 static bool has_modules(const struct objects *loaded)
 {
 	vec_each (object, loaded)
@@ -44,6 +46,16 @@ void check_libraries(struct package *package, struct findings *out)
 				backend->examining->check_loaded(
 					package_loaded_with(package, shipped), &faults);
 		backend->examining->check_plug_ins(&plug_ins, &faults);
+	}
+	vec_each (shipped, &package->files) {
+		const char *clash =
+			shipped->linked ? seal_clash_among(package_loaded_with(package, shipped))
+					: NULL;
+
+		if (clash)
+			vec_push(&faults.list, (struct load_fault){ .file = shipped->linked,
+			                                            .message = clash,
+			                                            .is_certain = true });
 	}
 	vec_each (fault, &faults.list)
 		if (map_add(&seen, str_format("%s: %s", fault.file->name, fault.message), out))

@@ -77,9 +77,6 @@ struct examining {
 	/* If a device link drops unused kernels: shell patterns for those that host code uses. */
 	struct args (*used_kernels)(const struct object *object);
 
-	/* The name of a module's source file, if its id tells that. */
-	const char *(*source_in_id)(const char *id);
-
 	/* If libraries can share device code: what stops a file and its libraries from loading. */
 	void (*check_loaded)(const struct objects *loaded, struct load_faults *out);
 

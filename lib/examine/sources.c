@@ -66,15 +66,14 @@ static const char *name_by_kernel(const struct fat_binary *fat)
 
 static const char *name_of(const struct fat_binary *fat, const struct map *by_address)
 {
-	const struct examining *examining = fat->image.backend->examining;
 	const char *name = NULL;
 
 	if (fat->object->member)
 		return fat->object->member;
 	if (fat->role == FAT_LINKED)
 		return "(device link)";
-	if (fat->module && examining && examining->source_in_id)
-		name = examining->source_in_id(fat->module->id);
+	if (fat->module && fat->module->backend->source_in_id)
+		name = fat->module->backend->source_in_id(fat->module->id);
 	if (!name && !object_is_shared(fat->object))
 		name = path_base(fat->object->name);
 	if (!name && fat->image.bytes.data)

@@ -20,50 +20,6 @@
 
 #define STAMP "rdcwrap_device_code_"
 
-static size_t skip_blanks(struct span text, size_t at)
-{
-	while (at < text.size) {
-		if (text.data[at] == '#')
-			at = span_skip_past(text, at, "\n");
-		else if (span_starts(span_after(text, at), "/*"))
-			at = span_skip_past(text, at + 2, "*/");
-		else if (text.data[at] <= ' ')
-			at++;
-		else
-			break;
-	}
-	return at;
-}
-
-/* Just past `label:` if that is what stands here; else 0. */
-static size_t past_label(struct span text, size_t at, const char *label)
-{
-	if (!span_starts(span_after(text, at), label))
-		return 0;
-	at = skip_blanks(text, at + strlen(label));
-	return span_starts(span_after(text, at), ":") ? at + 1 : 0;
-}
-
-struct pieces exports_in_script(struct span script, const struct args *names)
-{
-	struct pieces copy = { 0 };
-	size_t at = skip_blanks(script, 0);
-
-	while (at < script.size && script.data[at] != '{')
-		at = skip_blanks(script, at + 1);
-	if (at == script.size)
-		return pieces_of(script);
-
-	size_t first = skip_blanks(script, at + 1), global = past_label(script, first, "global");
-	const char *label = past_label(script, first, "local") ? " global:" : "";
-
-	at = global ? global : at + 1;
-	pieces_add(&copy, span_of(script.data, at));
-	pieces_add(&copy, span_of_str(str_format("%s %s;", label, args_join(names, "; "))));
-	pieces_add(&copy, span_after(script, at));
-	return copy;
-}
-
 /* A script that cannot be read is the linker's to report. */
 static bool extend_script(const struct link *link, const struct args *names,
                           struct host_changes *changes)
@@ -75,20 +31,17 @@ static bool extend_script(const struct link *link, const struct args *names,
 		return true;
 
 	const char *path = temp_path(path_base(option->value));
-	struct pieces copy = exports_in_script(script, names);
+	struct pieces copy = script_with_exports(script, 0, names);
 
 	if (!path || !file_write(path, &copy))
 		return false;
 	explain("the linker gets a copy of %s that exports %s", option->value,
 	        args_join(names, " and "));
 	vec_each (word, &link->host.words) {
-		const char *joined = strstr(word, "-version-script=");
-
-		if (joined && str_equal(strchr(joined, '=') + 1, option->value))
+		if (word == option->words[0])
 			changes->words[word_at].swapped = str_format("--version-script=%s", path);
-		else if (word_at && str_equal(word, option->value) &&
-		         str_ends(link->host.words.items[word_at - 1], "-version-script"))
-			changes->words[word_at].swapped = path;
+		else if (word == option->words[1])
+			changes->words[word_at].swapped = "";
 	}
 	return true;
 }
@@ -145,5 +98,6 @@ bool exports_plan(const struct device_side *side, struct additions *additions,
 		if (!link->inputs.shared)
 			additions_add(additions, ADD_LINKER_WORD,
 			              str_format("--export-dynamic-symbol=%s", name));
+	changes->exports = additions->exports;
 	return !additions->exports.len || extend_script(link, &additions->exports, changes);
 }

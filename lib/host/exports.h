@@ -9,6 +9,3 @@
  */
 bool exports_plan(const struct device_side *side, struct additions *additions,
                   struct host_changes *changes);
-
-/* The version script, with the names added to the global ones of its first version. */
-struct pieces exports_in_script(struct span script, const struct args *names);

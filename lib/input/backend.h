@@ -115,6 +115,9 @@ struct backend {
 	const char *entry_prefix;
 	struct code_digest (*code_digest)(const struct module *module, const struct code *code);
 
+	/* The name of a module's source file, or NULL if its id does not tell that. */
+	const char *(*source_in_id)(const char *id);
+
 	/* ---- Dividing a device link, if read_symbols can tell all that code refers to ---- */
 
 	/* About how many nanoseconds the module adds to a link for the arch. */

@@ -35,6 +35,7 @@ struct host_changes {
 	struct word_change *words; /* for each of its words */
 	struct args front, back;   /* around the user's inputs */
 	struct args options;       /* after everything */
+	struct args exports;       /* that a linker script's VERSION block must not hide */
 };
 
 /*

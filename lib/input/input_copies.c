@@ -71,7 +71,7 @@ static bool copy_file(struct copies *copies, const struct file *file, const stru
 
 /* The copy is elsewhere, so it names every file by its whole path; -l needs no help. */
 static bool copy_script(struct copies *copies, const struct inputs *inputs,
-                        const struct input *script)
+                        const struct input *script, const struct args *exports)
 {
 	struct span text = script->file->bytes;
 	struct pieces copy = { 0 };
@@ -95,6 +95,11 @@ static bool copy_script(struct copies *copies, const struct inputs *inputs,
 		done = input->named.offset + input->named.size;
 	}
 	pieces_add(&copy, span_after(text, done));
+	if (exports->len && script_parse(text).versions_at) {
+		text = pieces_flatten(&copy);
+		copy = script_with_exports(text, script_parse(text).versions_at, exports);
+		changed = true;
+	}
 	return !changed || set_copy(copies, script->file, write_copy(script->path, copy));
 }
 
@@ -111,7 +116,8 @@ bool copies_write(const struct inputs *inputs, const struct edits *edits,
 		const struct input *input = inputs->list.items[at];
 		struct word_change *words = changes->words + input->first_word;
 
-		if (input->file->kind == FILE_SCRIPT && !copy_script(out, inputs, input))
+		if (input->file->kind == FILE_SCRIPT &&
+		    !copy_script(out, inputs, input, &changes->exports))
 			return false;
 
 		const char *path = slots_get(&out->paths, input->file->index);

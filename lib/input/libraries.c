@@ -66,15 +66,29 @@ static const char *find_dependency(struct finder *finder, const struct object *l
 	return folders_find(&(struct folders){ .dirs = driver_library_dirs(finder->host) }, name);
 }
 
+/* With no soname, a library that is named by its path is loaded by that, whatever its file name. */
+static bool is_known(const struct libraries *libraries, const struct object *library)
+{
+	if (!map_get(&libraries->by_name, library_name(library)))
+		return false;
+	if (elf_dynamic_strings(&library->elf, DT_SONAME).len)
+		return true;
+	vec_each (other, &libraries->list)
+		if (path_same_file(other->path, library->path))
+			return true;
+	return false;
+}
+
 /* A library that we cannot read is the linker's to judge. */
 static void add_library(struct finder *finder, const struct file *file, const struct input *mention)
 {
 	const struct object *library = file->kind == FILE_SHARED ? file->objects.items[0] : NULL;
 
 	if (!library || library->format != OBJECT_ELF || library->fault ||
-	    library->elf.header.e_machine != finder->machine ||
-	    !map_add(&finder->out->by_name, library_name(library), library))
+	    library->elf.header.e_machine != finder->machine || is_known(finder->out, library))
 		return;
+	map_add(&finder->out->by_name, library_name(library), library);
+	map_add(&finder->out->by_name, library->path, library);
 	vec_push(&finder->out->list, library);
 	slots_set(&finder->out->mentions, library->index, mention);
 }

@@ -5,7 +5,8 @@
 
 struct libraries {
 	struct objects list;
-	struct map by_name;
+	struct map by_name; /* as DT_NEEDED can have it: the first of each name, and each by its
+	                       path */
 	struct slots
 		mentions; /* by object: the input that names it, or the library that needs it */
 };

@@ -1,6 +1,7 @@
 /*
  * Input files, the objects in them, and the device code in those. These are facts, which stay as
  * they are once a link's inputs have been scanned. What a pass decides is in the value it returns.
+ * The one exception is select/moved.h, which can give a library's module the id of another copy.
  */
 #pragma once
 
@@ -121,7 +122,8 @@ struct images {
 struct taken_library {
 	const char *name;
 	uint64_t identity; /* or 0 */
-	uint64_t checksum; /* of its modules' bytes */
+	uint64_t checksum; /* of its modules' bytes, or 0 if only the identity will do */
+	const char *needs; /* a section that it must have if the two have a runtime each, or NULL */
 	bool shares_state; /* the link's code reaches a variable of the library's */
 };
 

@@ -98,9 +98,44 @@ struct script script_parse(struct span text)
 			read_list(&lexer, &script, SCRIPT_ROOT);
 		} else if (is(token, "INCLUDE") && (token = next(&lexer)).text) {
 			add(&script, SCRIPT_INCLUDE, token);
+		} else if (is(token, "VERSION") && !script.versions_at) {
+			struct lexer ahead = lexer;
+
+			script.versions_at = is(next(&ahead), "{") ? ahead.at : 0;
 		} else {
 			script.places_sections |= is(token, "SECTIONS");
 		}
 	}
 	return script;
+}
+
+/* Just past `label:` if that is what stands here; else 0. */
+static size_t past_label(struct lexer lexer, const char *label)
+{
+	skip_blanks(&lexer);
+	if (!span_starts(span_after(lexer.text, lexer.at), label))
+		return 0;
+	lexer.at += strlen(label);
+	skip_blanks(&lexer);
+	return span_starts(span_after(lexer.text, lexer.at), ":") ? lexer.at + 1 : 0;
+}
+
+struct pieces script_with_exports(struct span text, size_t versions_at, const struct args *names)
+{
+	struct lexer lexer = { .text = text, .at = versions_at };
+	struct pieces copy = { 0 };
+	struct token token;
+
+	while ((token = next(&lexer)).text && !is(token, "{"))
+		;
+	if (!token.text)
+		return pieces_of(text);
+
+	size_t global = past_label(lexer, "global"), at = global ? global : lexer.at;
+	const char *label = past_label(lexer, "local") ? " global:" : "";
+
+	pieces_add(&copy, span_of(text.data, at));
+	pieces_add(&copy, span_of_str(str_format("%s %s;", label, args_join(names, "; "))));
+	pieces_add(&copy, span_after(text, at));
+	return copy;
 }

@@ -32,7 +32,7 @@
 #define BEST_BATCH ((uint64_t)1 << 20)
 #define LONGEST_BATCH 8 /* times that */
 
-#define COMPRESSOR_MEMORY ((uint64_t)40 << 20)
+#define COMPRESSOR_MEMORY ((uint64_t)8 << 20)
 
 struct batch {
 	struct packets packets;

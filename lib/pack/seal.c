@@ -7,31 +7,25 @@
  * symbols that tie them to their device link get a prefix of the library's own, so they tie them
  * to no other. And the members stay lazy: each pulls its device link in, but not the other way
  * round, so two libraries that were made from the same object can be in one program.
- *
- * Each of those has its own image, though, and a variable that is in both would have two values. So
- * a device link defines a host symbol for each of its variables, and any linker refuses the second.
  */
 #include "pack/seal.h"
 
 #include "base/diag.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "binary/demangle.h"
+#include "pack/seal_variables.h"
 
 /* A symbol that ties a member to its device link starts with SEALED, a tag and an underscore. */
 #define TAG_DIGITS 16
-
-#define VARIABLE_SECTION ".rdcwrap.variables"
-#define VARIABLE_MARK "rdcwrap_sealed_device_variable_would_exist_twice__"
 
 struct sealer {
 	const struct device_side *side;
 	const struct edits *edits;
 	VEC(const struct sealing *) backends;
 	const char *tag;
-	struct map notes;     /* the back ends' */
-	struct map names;     /* of members */
-	struct map variables; /* that have their symbol */
+	struct map notes; /* the back ends' */
+	struct map names; /* of members */
+	struct seal_marks marks;
 	VEC(struct archive_entry) entries;
 };
 
@@ -157,52 +151,6 @@ static struct objects members_of(const struct sealer *sealer)
 	return members;
 }
 
-/*
- * The module's variables, by names that are the same in every archive that has them. Headers leave
- * unused weak constants in every file, and those are listed among the functions.
- */
-static struct args variables_of(const struct module *module)
-{
-	const struct sealing *sealing = module->backend->sealing;
-	const struct device_symbols *symbols =
-		sealing && module->codes.len && !module->is_runtime
-			? module_symbols(module, module->codes.items[0], NULL)
-			: NULL;
-	struct args names = { 0 };
-
-	for (size_t i = 0; symbols && i < symbols->variables.len; i++) {
-		const char *name = symbols->variables.items[i];
-
-		if (symbols->opaque)
-			args_add_new(&names, module->id);
-		else if (!args_has(&symbols->weak, name) ||
-		         !(sealing->has_weak_constants || map_get(&symbols->functions, name)))
-			args_add(&names, name);
-	}
-	return names;
-}
-
-static void mark_variables(struct sealer *sealer, const struct unit *unit,
-                           struct elf_writer *writer)
-{
-	struct out_section *marks = NULL;
-
-	vec_each (module, &unit->modules.list) {
-		struct args names = variables_of(module);
-
-		vec_each (name, &names) {
-			if (!map_add(&sealer->variables, name, name))
-				continue;
-			marks = marks ? marks
-			              : elf_writer_section(writer, VARIABLE_SECTION, SHF_ALLOC, 1);
-			elf_writer_symbol(writer, str_format(VARIABLE_MARK "%s", name), STB_GLOBAL,
-			                  marks)
-				->other = STV_HIDDEN;
-			pieces_zeros(&marks->contents, 1);
-		}
-	}
-}
-
 static bool write_archive(const struct job *job)
 {
 	struct sealer *sealer = (struct sealer *)job->data;
@@ -213,12 +161,13 @@ static bool write_archive(const struct job *job)
 	vec_each (device, &side->links)
 		vec_push(&links, device->object);
 	sealer->tag = tag_for(side->link, &members, &links);
+	sealer->marks.tag = sealer->tag;
 	vec_each (device, &side->links) {
 		if (!begin(sealer, device->object, &writer))
 			return false;
 		device->unit->backend->sealing->loosen_link(device, sealer->edits, &writer,
 		                                            &sealer->notes);
-		mark_variables(sealer, device->unit, &writer);
+		seal_mark_link(&sealer->marks, device->unit, &writer);
 		add_rewritten(sealer, device->object, &writer, false);
 	}
 	vec_each (object, &members) {
@@ -230,6 +179,7 @@ static bool write_archive(const struct job *job)
 			return false;
 		vec_each (backend, &sealer->backends)
 			backend->tie_member(object, &writer, &sealer->notes);
+		seal_mark_member(&sealer->marks, object, &writer);
 		add_rewritten(sealer, object, &writer, false);
 	}
 	vec_each (backend, &sealer->backends)
@@ -292,43 +242,6 @@ bool seal_check_inputs(const struct link *link)
 				            "sealed, so the archive would run its old code; make "
 				            "the archive again with --emit-static-lib",
 				            object->name);
-	}
-	return true;
-}
-
-static bool refuse_second_copy(const char *holder, const char *name, const struct object *sealed)
-{
-	return fail(
-		"%s: the device variable %s would exist twice, since the sealed archive %s has a "
-		"copy of it; seal all of the code that uses it into one archive, or none of it",
-		holder, demangle(name), sealed->file->path);
-}
-
-bool seal_check_variables(const struct link *link, const struct selection *selection)
-{
-	struct map sealed = { 0 }; /* variable -> the device link that has it */
-
-	vec_each (object, &link->inputs.objects) {
-		if (object->format != OBJECT_ELF || !elf_mentions(&object->elf, VARIABLE_SECTION) ||
-		    object_is_shared(object) ||
-		    loading_of(selection->loading, object) != LOAD_SURELY)
-			continue;
-		vec_each (symbol, &object_symbols(object)->list) {
-			const char *name = str_after(symbol.name, VARIABLE_MARK);
-
-			if (name && !map_add(&sealed, name, object))
-				return refuse_second_copy(object->file->path, name,
-				                          map_get(&sealed, name));
-		}
-	}
-	for (size_t i = 0; sealed.entries && i < selection->modules.list.len; i++) {
-		const struct module *module = selection->modules.list.items[i];
-		struct args names = variables_of(module);
-
-		vec_each (name, &names)
-			if (map_get(&sealed, name))
-				return refuse_second_copy(module->object->name, name,
-				                          map_get(&sealed, name));
 	}
 	return true;
 }

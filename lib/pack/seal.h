@@ -33,6 +33,3 @@ bool seal_plan(const struct device_side *side, const struct edits *edits, struct
 
 /* Refuses a sealed archive in which a member has been replaced, as its device link is stale. */
 bool seal_check_inputs(const struct link *link);
-
-/* Refuses a link in which a sealed archive and anything else would each have one variable. */
-bool seal_check_variables(const struct link *link, const struct selection *selection);

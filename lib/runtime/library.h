@@ -22,6 +22,14 @@
 #define LIBRARY_FORMAT 1
 #define LIBRARY_TAKER "rdcwrap_takes_over_"
 
+/*
+ * A library that has another CUDA runtime than its taker may need one of these sections, which say
+ * how it was linked. cuda/two_runtimes.c has the reasons.
+ */
+#define LIBRARY_NO_LOOKUPS ".rdcwrap.no_lookups" /* its host code names no variable to CUDA */
+#define LIBRARY_FINDS_MANAGED ".rdcwrap.managed" /* it has runtime/managed.c */
+#define LIBRARY_NEVER_APART ".rdcwrap.never"     /* no library has this one */
+
 /* The rank of a module that has no device code, and so is no part of the identity. */
 #define LIBRARY_NO_RANK UINT64_MAX
 
@@ -36,21 +44,35 @@ typedef void module_entry(void (*register_symbols)(void **handle), const void *w
 typedef bool library_taker(struct library_table *library, const struct library_module *module,
                            void (*register_symbols)(void **handle));
 
+/* A module's code for one arch. Only two of the same target can be compared. */
+struct library_code {
+	uint64_t target, digest;
+};
+
 struct library_module {
-	uint64_t id; /* the offset of its text from the table */
-	uint64_t digest;
+	uint64_t id, codes; /* their offsets from the table */
+	uint64_t code_count;
 	uint64_t rank;      /* its place in the order of digests, which every build has alike */
 	module_entry *home; /* its entry in the library's own device link */
 };
 
-/* It is the whole of LIBRARY_SECTION, with the ids' text at the end. */
+/* A kernel that cuda/apart.c gave another name differs from its old one in the first two bytes. */
+#define APART_TAG_SIZE 2
+
+/* How the taker's image spells the names that a module registers. */
+struct takers_names {
+	const char *own_id, *takers_id; /* if it knew the module by another id */
+	const char *const *kernels;     /* those with another tag, sorted by what follows that */
+	uint64_t kernel_count;
+};
+
+/* It is the whole of LIBRARY_SECTION, with the modules' codes and ids at the end. */
 struct library_table {
 	uint64_t format;
 	uint64_t identity;
 	library_taker *taker; /* NULL if nothing in the process takes it over */
 
-	/* While a module registers with a taker that knew it by another id: the two ids. */
-	const char *own_id, *takers_id;
+	struct takers_names names; /* only while a module registers with the taker */
 
 	uint64_t module_count;
 	struct library_module modules[]; /* sorted by id */

@@ -7,6 +7,8 @@
  * So each managed variable is also registered as an ordinary one, which any copy can look up,
  * and the first use from host code does that if the address is still missing.
  */
+#include "runtime/library.h"
+
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -37,7 +39,7 @@ const char *rdcwrap_takers_name(const char *name)
 }
 
 /* The section's name tells a later link that this library can share its image. */
-static struct variable *variables __attribute__((section(".rdcwrap.managed")));
+static struct variable *variables __attribute__((section(LIBRARY_FINDS_MANAGED)));
 
 void __wrap___cudaRegisterManagedVar(void **handle, void **address, char *device_name,
                                      const char *name, int external, size_t size, int constant,

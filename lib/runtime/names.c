@@ -1,10 +1,11 @@
 /*
- * Registers a library's static kernels and variables under the names that its taker has for them.
- * This goes into users' libraries: libc only.
+ * Registers a library's kernels and variables under the names that its taker has for them. This
+ * goes into users' libraries: libc only.
  *
- * Such a name holds the module's id, as in __nv_static_25__9f47c836_4_s_cu_8e450714__Z2skPi. When
+ * A static name holds the module's id, as in __nv_static_25__9f47c836_4_s_cu_8e450714__Z2skPi. When
  * the library is built again, it can have the same device code and other ids, while the image that
- * took it over still has the old ones.
+ * took it over still has the old ones. And where the image has two kernels that were compiled from
+ * one template, one of them goes by another name.
  */
 #include "runtime/library.h"
 
@@ -42,15 +43,27 @@ static void append(const char *piece, size_t size, void *data)
 	text->data[text->size += size] = '\0';
 }
 
+static int compare_untagged(const void *name, const void *kernel)
+{
+	return strcmp((const char *)name + APART_TAG_SIZE,
+	              *(const char *const *)kernel + APART_TAG_SIZE);
+}
+
 /* The CUDA runtime keeps the pointer, so a new name is never freed. */
 const char *rdcwrap_takers_name(const char *name)
 {
-	const char *own = rdcwrap_library.own_id;
+	const struct takers_names *names = &rdcwrap_library.names;
+	const char *const *kernel = names->kernel_count && !strncmp(name, "_Z", APART_TAG_SIZE)
+	                                    ? bsearch(name, names->kernels, names->kernel_count,
+	                                              sizeof(*kernel), compare_untagged)
+	                                    : NULL;
 	struct text text = { 0 };
 
-	if (!own || !strstr(name, own))
+	if (kernel)
+		return *kernel;
+	if (!names->own_id || !strstr(name, names->own_id))
 		return name;
-	private_names_respell(name, strlen(name), own, rdcwrap_library.takers_id, append, &text);
+	private_names_respell(name, strlen(name), names->own_id, names->takers_id, append, &text);
 	return text.data;
 }
 

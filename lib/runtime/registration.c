@@ -15,10 +15,9 @@
 #include "runtime/registration.h"
 
 #include "runtime/checksum.h"
+#include "runtime/loaded_files.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,123 +58,11 @@ static bool belongs(const struct linked_module *module, const struct linked_imag
 	return &rdcwrap_link.images[module->image] == image;
 }
 
-/* ---- The files that are loaded ---- */
-
-static bool is_loaded(const struct dl_phdr_info *info, uint64_t address, uint64_t size)
-{
-	for (const Elf64_Phdr *p = info->dlpi_phdr; p < info->dlpi_phdr + info->dlpi_phnum; p++)
-		if (p->p_type == PT_LOAD && address >= p->p_vaddr && size <= p->p_memsz &&
-		    address - p->p_vaddr <= p->p_memsz - size)
-			return true;
-	return false;
-}
-
-static bool holds(const struct dl_phdr_info *info, const void *address)
-{
-	return is_loaded(info, (uintptr_t)address - info->dlpi_addr, 1);
-}
-
-static bool read_at(int fd, uint64_t offset, void *out, size_t size)
-{
-	return pread(fd, out, size, (off_t)offset) == (ssize_t)size;
-}
-
-static bool read_section_header(int fd, const char *wanted, Elf64_Shdr *out)
-{
-	char name[sizeof(LIBRARY_SECTION)]; /* the longest that is asked for */
-	size_t size = strlen(wanted) + 1;
-	Elf64_Ehdr header;
-	Elf64_Shdr names;
-
-	if (!read_at(fd, 0, &header, sizeof(header)) ||
-	    !read_at(fd, header.e_shoff + header.e_shstrndx * sizeof(names), &names, sizeof(names)))
-		return false;
-	for (size_t i = 0; i < header.e_shnum; i++)
-		if (read_at(fd, header.e_shoff + i * sizeof(*out), out, sizeof(*out)) &&
-		    read_at(fd, names.sh_offset + out->sh_name, name, size) &&
-		    !memcmp(name, wanted, size))
-			return true;
-	return false;
-}
-
-/* Section headers are not loaded, so they come from the file. */
-static struct loaded_bytes find_section(const struct dl_phdr_info *info, const char *name)
-{
-	int fd = open(info->dlpi_name, O_RDONLY | O_CLOEXEC);
-	Elf64_Shdr section;
-	bool found = fd >= 0 && read_section_header(fd, name, &section) &&
-	             is_loaded(info, section.sh_addr, section.sh_size);
-
-	if (fd >= 0)
-		close(fd);
-	if (!found)
-		return (struct loaded_bytes){ 0 };
-	return (struct loaded_bytes){ .start = (const char *)(info->dlpi_addr + section.sh_addr),
-		                      .size = section.sh_size };
-}
-
-static struct library_table *table_of(const struct dl_phdr_info *info)
-{
-	struct loaded_bytes section = find_section(info, LIBRARY_SECTION);
-	struct library_table *table = (struct library_table *)section.start;
-
-	return section.size >= sizeof(*table) && table->format == LIBRARY_FORMAT ? table : NULL;
-}
-
-struct search {
-	const void *address;
-	struct dl_phdr_info found;
-};
-
-static int find_holder(struct dl_phdr_info *info, size_t size, void *data)
-{
-	struct search *search = data;
-
-	(void)size;
-	if (!holds(info, search->address))
-		return 0;
-	search->found = (struct dl_phdr_info){ .dlpi_addr = info->dlpi_addr,
-		                               .dlpi_name = info->dlpi_name,
-		                               .dlpi_phdr = info->dlpi_phdr,
-		                               .dlpi_phnum = info->dlpi_phnum,
-		                               .dlpi_adds = info->dlpi_adds };
-	return 1;
-}
-
-/* dladdr would do this, but before glibc 2.34 it needs -ldl. */
-static struct dl_phdr_info file_at(const void *address)
-{
-	struct search search = { .address = address, .found.dlpi_name = "" };
-
-	dl_iterate_phdr(find_holder, &search);
-	return search.found;
-}
-
 static const char *own_name(void)
 {
 	const char *name = file_at(&latest).dlpi_name;
 
 	return *name ? name : program_invocation_name;
-}
-
-/* A library that was opened by its path may have any file name, but it keeps its soname. */
-static const char *name_of(const struct dl_phdr_info *info)
-{
-	const char *slash = strrchr(info->dlpi_name, '/');
-	uint64_t strings = 0, soname = 0;
-
-	for (const Elf64_Phdr *p = info->dlpi_phdr; p < info->dlpi_phdr + info->dlpi_phnum; p++) {
-		if (p->p_type != PT_DYNAMIC)
-			continue;
-		for (const Elf64_Dyn *d = (void *)(info->dlpi_addr + p->p_vaddr); d->d_tag; d++) {
-			strings = d->d_tag == DT_STRTAB ? d->d_un.d_ptr : strings;
-			soname = d->d_tag == DT_SONAME ? d->d_un.d_val : soname;
-		}
-	}
-	if (!soname)
-		return slash ? slash + 1 : info->dlpi_name;
-	return (const char *)(strings < info->dlpi_addr ? info->dlpi_addr + strings : strings) +
-	       soname;
 }
 
 /* ---- Libraries with an identity, and their twins ---- */
@@ -217,16 +104,51 @@ static const struct library_module *library_find(const struct library_table *lib
 	return NULL;
 }
 
+static const struct library_code *codes_of(const struct library_table *library,
+                                           const struct library_module *module)
+{
+	return (const void *)((const char *)library + module->codes);
+}
+
+/* The rule of select/twins.c: they differ for an arch that both have, or have none to compare. */
+static bool module_has_twin(const struct library_table *library,
+                            const struct library_module *module, const struct library_table *other)
+{
+	const struct library_module *copy = library_find(other, id_of(library, module));
+	bool compared = false;
+
+	if (!copy)
+		return false;
+	for (uint64_t i = 0; i < module->code_count * copy->code_count; i++) {
+		struct library_code code = codes_of(library, module)[i / copy->code_count],
+				    twin = codes_of(other, copy)[i % copy->code_count];
+
+		if (code.target == twin.target && code.digest != twin.digest)
+			return true;
+		compared |= code.target == twin.target;
+	}
+	return !compared && (module->rank != LIBRARY_NO_RANK || copy->rank != LIBRARY_NO_RANK);
+}
+
+/* Each of a library's modules asks the same in turn, so the last answer is kept. */
 static bool are_twins(const struct library_table *one, const struct library_table *other)
 {
-	for (uint64_t i = 0; one && other && i < other->module_count; i++) {
-		const struct library_module *copy =
-			library_find(one, id_of(other, &other->modules[i]));
+	static const struct library_table *last_one, *last_other;
+	static uint64_t last_identities;
+	static bool answer;
 
-		if (copy && copy->digest != other->modules[i].digest)
-			return true;
-	}
-	return false;
+	if (!one || !other)
+		return false;
+	if (one == last_one && other == last_other &&
+	    one->identity + other->identity == last_identities)
+		return answer;
+	last_one = one;
+	last_other = other;
+	last_identities = one->identity + other->identity;
+	answer = false;
+	for (uint64_t i = 0; !answer && i < other->module_count; i++)
+		answer = module_has_twin(other, &other->modules[i], one);
+	return answer;
 }
 
 static int find_twin(struct dl_phdr_info *info, size_t size, void *data)
@@ -295,6 +217,31 @@ static _Noreturn void refuse_stale(const char *library, const char *what)
 	_exit(CANNOT_LOAD);
 }
 
+/* The static runtime's functions are hidden, so a file names them only if it has the shared one. */
+static bool shares_our_runtime(const struct dl_phdr_info *info)
+{
+	static const char name[] = "__cudaRegisterF";
+	struct dl_phdr_info runtime = file_at((void *)(uintptr_t)__cudaRegisterFatBinary);
+	struct loaded_bytes names = find_section(info, ".dynstr");
+
+	return !holds(&runtime, &latest) && names.start &&
+	       memmem(names.start, names.size, name, strlen(name));
+}
+
+/* The link saw to this, but a library can be linked again, in another way, with the same code. */
+static void check_runtime(const struct dl_phdr_info *info, const struct linked_library *library)
+{
+	if (!library->needs || has_section(info, library->needs, &(Elf64_Shdr){ 0 }) ||
+	    shares_our_runtime(info))
+		return;
+	fprintf(stderr,
+	        "rdcwrap: error: %s could not use the device code that it shares with %s, since "
+	        "they have a CUDA runtime each; link both with the shared CUDA runtime (-cudart "
+	        "shared, or -lcudart)\n",
+	        info->dlpi_name, own_name());
+	_exit(CANNOT_LOAD);
+}
+
 /* Notes where the library is, if this loaded file has just its device code. */
 static int has_code(struct dl_phdr_info *info, size_t size, void *data)
 {
@@ -304,27 +251,34 @@ static int has_code(struct dl_phdr_info *info, size_t size, void *data)
 	(void)size;
 	if (table && table->identity == library->identity) {
 		library->table = table;
-		return 1;
+	} else {
+		struct loaded_bytes code = find_section(info, "__nv_relfatbin");
+
+		if (!code.start || checksum(code.start, code.size) != library->checksum)
+			return 0;
+		library->code = code.start;
+		library->ids = find_section(info, "__nv_module_id");
 	}
-
-	struct loaded_bytes code = find_section(info, "__nv_relfatbin");
-
-	if (!code.start || checksum(code.start, code.size) != library->checksum)
-		return 0;
-	library->code = code.start;
-	library->ids = find_section(info, "__nv_module_id");
+	check_runtime(info, library);
 	return 1;
 }
 
-static int check_by_name(struct dl_phdr_info *info, size_t size, void *data)
-{
-	const struct linked_library *library = data;
+/* Libraries with no soname can have one name, and lie in different folders. */
+struct namesakes {
+	struct linked_library *library;
+	const char *changed; /* the path of one that has other code */
+};
 
-	if (strcmp(name_of(info), library->name) != 0)
+static int has_name_and_code(struct dl_phdr_info *info, size_t size, void *data)
+{
+	struct namesakes *namesakes = data;
+
+	if (strcmp(name_of(info), namesakes->library->name) != 0)
 		return 0;
-	if (!has_code(info, size, data))
-		refuse_stale(info->dlpi_name, "has changed");
-	return 1;
+	if (has_code(info, size, namesakes->library))
+		return 1;
+	namesakes->changed = info->dlpi_name;
+	return 0;
 }
 
 /* Packaging tools rename libraries, so one that is not there by name may be there by content. */
@@ -332,9 +286,14 @@ static void check_libraries(void)
 {
 	for (uint64_t i = 0; i < rdcwrap_link.library_count; i++) {
 		struct linked_library *library = &rdcwrap_link.libraries[i];
+		struct namesakes namesakes = { .library = library };
 
-		if (!library->table && !library->code && !dl_iterate_phdr(check_by_name, library) &&
-		    !dl_iterate_phdr(has_code, library))
+		if (library->table || library->code ||
+		    dl_iterate_phdr(has_name_and_code, &namesakes))
+			continue;
+		if (namesakes.changed)
+			refuse_stale(namesakes.changed, "has changed");
+		if (!dl_iterate_phdr(has_code, library))
 			refuse_stale(library->name, "has been replaced or removed");
 	}
 }
@@ -389,7 +348,9 @@ static const void *code_of(const struct linked_module *module)
 {
 	if (!module->library)
 		return own_code(module);
-	return module->library->table ? module->spare : module->library->code + module->offset;
+	return module->offset == NO_OFFSET || module->library->table
+	               ? module->spare
+	               : module->library->code + module->offset;
 }
 
 /* The libraries' modules are checked later, when they have all had their turn. */
@@ -455,13 +416,14 @@ bool rdcwrap_take(struct library_table *library, const struct library_module *ar
 
 		module->arrived = true;
 		image = &rdcwrap_link.images[module->image];
-		if (strcmp(id_of(library, arriving), module->id) != 0) {
-			library->own_id = id_of(library, arriving);
-			library->takers_id = module->id;
-		}
+		library->names = (struct takers_names){ .takers_id = module->id,
+			                                .kernels = module->kernels,
+			                                .kernel_count = module->kernel_count };
+		if (strcmp(id_of(library, arriving), module->id) != 0)
+			library->names.own_id = id_of(library, arriving);
 	}
 	register_module(image, register_symbols, false);
-	library->own_id = NULL;
+	library->names = (struct takers_names){ 0 };
 	return true;
 }
 

@@ -29,7 +29,10 @@ struct loaded_bytes {
 
 struct linked_library {
 	const char *name;
-	uint64_t checksum; /* of its __nv_relfatbin at link time */
+	const char
+		*needs; /* the section that it must have if its CUDA runtime is not ours, or NULL */
+	uint64_t checksum; /* of its __nv_relfatbin at link time, or 0 if only the identity will do
+	                    */
 	uint64_t identity; /* or 0, if it had none */
 
 	/* If it had: the indexes of our copies of its modules, by their ranks, and their image. */
@@ -53,6 +56,9 @@ struct linked_image {
 	struct linked_image *earlier; /* the one that was registered before it */
 };
 
+/* The image was linked from other code than the library has for this module. */
+#define NO_OFFSET UINT64_MAX
+
 struct linked_module {
 	const char *id;
 	const char *file;    /* for messages */
@@ -63,7 +69,11 @@ struct linked_module {
 	const struct fatbin_wrapper *wrapper; /* if it is in this program or library */
 	struct linked_library *library;       /* otherwise, with its fat binary's offset there */
 	uint64_t offset;
-	const void *spare; /* our copy of that, if the library has an identity and so may change */
+	const void *spare; /* our copy of that, if the library's own may not suit the image */
+
+	/* For struct takers_names. */
+	const char *const *kernels;
+	uint64_t kernel_count;
 
 	uint64_t arrived;
 };

@@ -22,6 +22,7 @@
 
 #include "base/diag.h"
 #include "select/archs.h"
+#include "select/moved.h"
 #include "select/takeover.h"
 #include "select/trial.h"
 #include "select/twins.h"
@@ -297,6 +298,11 @@ static bool take_for_backend(struct selector *selector, const struct backend *ba
 static void take_entangled_libraries(struct selector *selector)
 {
 	const struct link *link = selector->link;
+
+	if (!link->modules.len ||
+	    !object_is_shared(link->modules.items[link->modules.len - 1]->object))
+		return;
+
 	struct slots in_use = libraries_in_use(link, selector->out->loading, &selector->taken,
 	                                       !selector->lessons->skips_unused_libraries);
 
@@ -417,8 +423,8 @@ static bool check_objects(const struct link *link, struct loading *loading)
 	return true;
 }
 
-bool members_select(struct graph *graph, enum members members, const struct lessons *lessons,
-                    struct selection *out)
+static bool select_once(struct graph *graph, enum members members, const struct lessons *lessons,
+                        struct selection *out)
 {
 	const struct link *link = graph->link;
 	struct selector selector = {
@@ -454,4 +460,15 @@ bool members_select(struct graph *graph, enum members members, const struct less
 			                                                   : "nothing needs it");
 	}
 	return true;
+}
+
+bool members_select(struct graph *graph, enum members members, const struct lessons *lessons,
+                    struct selection *out)
+{
+	while (select_once(graph, members, lessons, out)) {
+		if (!moved_unite(graph->link, out))
+			return true;
+		graph->layers = (struct map){ 0 }; /* some modules have other code now */
+	}
+	return false;
 }

@@ -60,9 +60,6 @@ struct slots libraries_in_use(const struct link *link, struct loading *loading,
 {
 	struct usage usage = { .libraries = &link->libraries };
 
-	if (!link->modules.len ||
-	    !object_is_shared(link->modules.items[link->modules.len - 1]->object))
-		return usage.in_use;
 	vec_each (root, &link->inputs.roots)
 		map_add(&usage.undefined, root, root);
 	map_add(&usage.undefined, "main", link);
@@ -103,7 +100,20 @@ struct holdings {
 	VEC(struct holding) list;
 };
 
-/* A library that it took over may have other ids by now, so that is found by its name. */
+/* By its name, since its ids may be others by now. Its identity tells it from a namesake. */
+static const struct object *find_taken(const struct link *link, const struct taken_library *taken)
+{
+	const struct object *first = map_get(&link->libraries.by_name, taken->name);
+
+	if (!first || first->identity == taken->identity)
+		return first;
+	vec_each (library, &link->libraries.list)
+		if (library->identity == taken->identity &&
+		    str_equal(library_name(library), taken->name))
+			return library;
+	return first;
+}
+
 static struct holdings holdings_of(const struct link *link, const struct object *library)
 {
 	struct holdings holdings = { 0 };
@@ -122,7 +132,7 @@ static struct holdings holdings_of(const struct link *link, const struct object 
 		bool knows_all = earlier->libraries.len;
 
 		vec_each (taken, &earlier->libraries) {
-			const struct object *found = map_get(&link->libraries.by_name, taken.name);
+			const struct object *found = find_taken(link, &taken);
 
 			knows_all &= found != NULL;
 			for (size_t i = 0; found && i < found->modules.len; i++)

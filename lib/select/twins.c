@@ -9,17 +9,18 @@
 #include "select/twins.h"
 
 #include "base/diag.h"
+#include "base/hash.h"
 #include "binary/demangle.h"
 
 #define KEEP_ITS_OWN "link it with -Wl,-Bsymbolic to keep its own"
 
 /* LTO IR has a digest of its own only where there is no PTX for its arch, which can be pruned. */
-static bool are_comparable(const struct module *one, const struct code *code,
-                           const struct module *other, const struct code *twin)
+uint64_t twins_target(const struct module *module, const struct code *code)
 {
-	return code->kind == twin->kind && str_equal(code->arch, twin->arch) &&
-	       (code->kind != CODE_LTO || module_code_digest(one, code).defines_symbols ==
-	                                          module_code_digest(other, twin).defines_symbols);
+	bool stands_alone =
+		code->kind == CODE_LTO && module_code_digest(module, code).defines_symbols;
+
+	return hash_mix(code->kind << 1 | stands_alone, span_of_str(code->arch));
 }
 
 bool modules_are_twins(const struct module *one, const struct module *other)
@@ -28,7 +29,7 @@ bool modules_are_twins(const struct module *one, const struct module *other)
 
 	vec_each (code, &one->codes) {
 		vec_each (twin, &other->codes) {
-			if (!are_comparable(one, code, other, twin))
+			if (twins_target(one, code) != twins_target(other, twin))
 				continue;
 			if (module_code_digest(one, code).value !=
 			    module_code_digest(other, twin).value)
@@ -118,7 +119,7 @@ const char *twins_conflict(const struct module *first, const struct module *late
 	const char *name;
 
 	vec_each (symbol, &object_symbols(first->object)->list)
-		if (symbol.defined && map_get(&open, symbol.name))
+		if (symbol.defined && !symbol.bound_locally && map_get(&open, symbol.name))
 			map_add(&preempted, symbol.name, first);
 	if (map_get(&preempted, str_format("%s%s", later->backend->entry_prefix, later->id)) &&
 	    !(first->object->identity && later->object->identity))

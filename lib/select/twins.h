@@ -4,6 +4,9 @@
 #include "select/graph.h"
 #include "select/selection.h"
 
+/* The same for two pieces of code just if their digests can be compared. Libraries store it. */
+uint64_t twins_target(const struct module *module, const struct code *code);
+
 /* Whether two modules of one id differ for an arch that both have, or have none to compare. */
 bool modules_are_twins(const struct module *one, const struct module *other);
 

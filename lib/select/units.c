@@ -4,6 +4,7 @@
 #include "select/archs.h"
 #include "select/earlier.h"
 #include "select/interpose.h"
+#include "select/moved.h"
 #include "select/partition.h"
 #include "select/twins.h"
 
@@ -136,7 +137,7 @@ bool units_divide(struct graph *graph, const struct selection *selection,
 	const struct policy *policy = &graph->link->policy;
 
 	*out = (struct units){ 0 };
-	if (!twins_check(graph->link, selection))
+	if (!twins_check(graph->link, selection) || !moved_check(graph->link, selection))
 		return false;
 	each_backend (backend, graph->link->loader->backends)
 		if ((policy->goal != GOAL_DEVICE_LINK || backend == policy->gpu_driver) &&

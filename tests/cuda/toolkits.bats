@@ -55,6 +55,18 @@ refused_before_13() {
 	fi
 }
 
+# counter_library [FLAG...]: a libbase.so with a variable and no kernel. With RESET, host code sets it.
+counter_library() {
+	cat >counter.cu <<-'END'
+		__device__ int counter;
+		extern "C" __device__ int base_value() { return ++counter; }
+		#ifdef RESET
+		int reset(int to) { return cudaMemcpyToSymbol(counter, &to, sizeof(to)); }
+		#endif
+	END
+	fixture base.o counter.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC "$@" && library base -s -Wl,--gc-sections
+}
+
 @test "before CUDA 13, a library's host code keeps its kernels and variables only with one runtime" {
 	export RUNTIME=static
 	module base && module left base && main_calling left
@@ -64,18 +76,39 @@ refused_before_13() {
 	refused_before_13 base_kernel -l:libcudart_static.a
 	RUNTIME=shared link main.o left.o -lbase -o app
 
-	cat >counter.cu <<-'END'
-		__device__ int counter;
-		extern "C" __device__ int base_value() { return ++counter; }
-		#ifdef RESET
-		int reset(int to) { return cudaMemcpyToSymbol(counter, &to, sizeof(to)); }
-		#endif
-	END
-	fixture base.o counter.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC -DRESET && library base
+	counter_library -DRESET
 	refused_before_13 counter
-	fixture base.o counter.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC && library base -s -Wl,--gc-sections
+	counter_library
 	link main.o left.o -lbase -o app
 	assert_contains "$(rdcwrap inspect app)" libbase.so
+}
+
+# stops_before_13: there the program no longer starts, and verify says why.
+stops_before_13() {
+	if cuda_at_least 13.0; then
+		./app && rdcwrap verify app
+	else
+		run -127 ./app
+		assert_output "libbase.so could not use the device code that it shares with ./app" "-cudart shared"
+		run -1 rdcwrap verify app
+		assert_output "a CUDA runtime each"
+	fi
+}
+
+@test "so a program stops when its library comes back with its own runtime, or new host code that needs one" {
+	module base && module left base && main_calling left
+	RUNTIME=shared library base
+	RUNTIME=shared link main.o left.o -lbase -o app
+	./app
+	RUNTIME=static library base
+	stops_before_13
+
+	export RUNTIME=static
+	counter_library
+	link main.o left.o -lbase -o app
+	./app
+	counter_library -DRESET
+	stops_before_13
 }
 
 @test "a module that takes a kernel's address stays with the others that use pointers" {

@@ -35,7 +35,7 @@ static void fuzz(struct span input)
 
 	struct gpu_code code;
 
-	require(!cubin_symbols(input, &code));
+	require(!cubin_symbols(input, GPU_WITH_KERNELS, &code));
 	vec_each (symbol, &code.symbols)
 		vec_each (used, &symbol.uses)
 			require(used < code.symbols.len);

@@ -4,7 +4,7 @@
 
 static void fuzz(struct span input)
 {
-	struct gpu_code code = ptx_parse(input);
+	struct gpu_code code = ptx_parse(input, GPU_WITH_KERNELS);
 
 	vec_each (symbol, &code.symbols) {
 		require(*symbol.name &&

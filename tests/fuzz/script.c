@@ -1,8 +1,7 @@
-/* The names in a script are in order and inside it, as host/input_copies.c needs to replace them.
+/* The names in a script are in order and inside it, as input/input_copies.c needs to replace them.
  */
 #include "fuzz.h"
 
-#include "host/exports.h"
 #include "host/lld_script.h"
 #include "input/script.h"
 
@@ -19,7 +18,7 @@ static void fuzz(struct span input)
 		require(!groups);
 	}
 	args_add(&names, "name");
-	require(exports_in_script(input, &names).size >= input.size);
+	require(script_with_exports(input, script.versions_at, &names).size >= input.size);
 	vec_each (item, &script.items) {
 		require(item.name && item.offset + item.size <= input.size);
 		if (item.kind != SCRIPT_FILE)

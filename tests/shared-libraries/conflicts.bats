@@ -62,6 +62,23 @@ load libraries
 	assert_refused app "libtwo.so: its kernels would run the code in one.o"
 }
 
+@test "builds that are alike where their archs meet are one module, under a plain program too" {
+	twin_object one 1 -arch=sm_90 -Xcompiler -fPIC && library one
+	twin_object two 1 -arch=sm_90 -Xcompiler -fPIC "$(gencode sm_80)" && library two
+	main_calling one two
+	g++ main.o -L. -lone -ltwo "-Wl,-rpath,$PWD" -o app
+	assert_equal "$(registrations app | grep '^image')" "image libone.so linked sm_90"
+
+	base_object && user_object left base && library left base.o
+	base_object "$(gencode sm_80)" && user_object right base && library right base.o --rdcwrap-archs=sm_90
+	main_calling left right
+	g++ main.o -L. -lleft -lright "-Wl,-rpath,$PWD" -o app
+	run -127 ./app
+	assert_output "would exist twice" "link the program"
+	link main.o -lleft -lright -o app
+	assert_linked app sm_90 base left right
+}
+
 @test "a copy is no twin for having lost to keep-archs the PTX that came with its LTO IR" {
 	twin_object one 1 -Xcompiler -fPIC "$(gencode sm_80)" "$(gencode compute_80)" "$(gencode lto_80)"
 	main_calling one
@@ -83,22 +100,6 @@ load libraries
 	assert_equal "$(registrations app | grep -c '^image .* linked')" 2
 }
 
-@test "copies of a module from two folders cannot be made one, and are named" {
-	base_object && user_object left base && user_object right base && main_calling left right
-	library right base.o
-	mkdir moved && cp "$SOURCES"/{base.cu,launch.cuh} moved && echo >>moved/base.cu
-	fixture moved.o moved/base.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC
-	run -0 link main.o left.o moved.o -lright -o app
-	assert_output "warning: ./libright.so: the device variable" "would exist twice, since moved.o has"
-	library left moved.o
-	run -0 link main.o -lleft -lright -o app
-	assert_output "would exist twice, since ./libleft.so has"
-
-	library right base.o -Wl,-Bsymbolic
-	run -0 link main.o -lleft -lright -o app
-	assert_equal "$output" ""
-}
-
 @test "two libraries that export one kernel template with different code are named" {
 	template_library one 1 && template_library two 1 && main_calling one two
 	run -0 link main.o -lone -ltwo -o app
@@ -111,18 +112,6 @@ load libraries
 	template_library two 2 -Wl,-Bsymbolic-functions
 	run -0 link main.o -lone -ltwo -o app
 	assert_equal "$output" ""
-}
-
-@test "so are two that are taken over into one image" {
-	base_object && library base && main_calling left right
-	for name in left right; do
-		user_object $name base
-		{ echo "int ${name}_first() { return 0; }" && cat "$SOURCES/template.cu"; } >adds.cu
-		fixture adds.o adds.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC -DRUN=${name}_adds -DVALUE=${#name}
-		library $name adds.o -lbase
-	done
-	run -0 link main.o -lleft -lright -o app
-	assert_output "libright.so: its kernel void add<int>(int*) has other code" libleft.so
 }
 
 @test "a plain library's managed variables need one runtime for all" {
@@ -153,6 +142,21 @@ load libraries
 	assert_refused app "a CUDA runtime each"
 }
 
+@test "so is a launch through its address, but not the address alone" {
+	for level in -O0 -O2; do
+		for use in -DBY_POINTER "-DOWN -DDIRECT"; do
+			# shellcheck disable=SC2086 # one or two words
+			launcher_objects $use $level && library base
+			run link main.o launcher.o -lbase -o app
+			assert_refused app "launcher.o: its host code cannot use base_kernel"
+		done
+		launcher_objects -DOWN $level
+		run -0 link main.o launcher.o -lbase -o taker
+		assert_equal "$output" ""
+		assert_contains "$(registrations taker)" own_kernel base_kernel
+	done
+}
+
 @test "so it is where one of the program's own names starts with the kernel's" {
 	launcher_objects && library base
 	module base_kernel_user
@@ -165,31 +169,6 @@ load libraries
 	(use_cuda 12.9 && base_object -DSTATELESS && library base)
 	run link main.o left.o -lbase -o app
 	assert_refused app "libbase.so: it has the runtime of CUDA 12" "CUDA 13"
-}
-
-@test "a variable cannot be in two sealed archives, nor in one and the program" {
-	diamond && main_calling left right
-	rdcwrap --emit-static-lib -o libleft.a left.o base.o
-	rdcwrap --emit-static-lib -o libright.a right.o base.o
-	run link main.o libleft.a libright.a -o app
-	assert_refused app "libright.a: the device variable base_variable would exist twice" libleft.a
-	run ! plain_link main.o libleft.a libright.a -o app
-	assert_output "would_exist_twice__base_variable"
-
-	run link main.o right.o base.o libleft.a -o app
-	assert_refused app "base.o: the device variable base_variable would exist twice" libleft.a
-}
-
-@test "two sealed archives can both use CCCL, whose headers define constants" {
-	for name in one two; do
-		echo "#include <cuda/discard_memory>
-			extern \"C\" __global__ void ${name}_kernel() {}
-			extern \"C\" int ${name}_run() { ${name}_kernel<<<1, 1>>>(); return 0; }" >$name.cu
-		fixture $name.o $name.cu nvcc -dc -arch=sm_90 -std=c++17
-		rdcwrap --emit-static-lib -o lib$name.a $name.o
-	done
-	main_calling one two
-	plain_link main.o libone.a libtwo.a -o app
 }
 
 @test "a variable counts as shared whatever its name holds" {

@@ -47,6 +47,30 @@ load libraries
 	done
 }
 
+@test "so does one in a linker script, or that an abbreviated option names" {
+	siblings
+	echo '{ global: left_run; local: *; };' >exports.map
+	echo 'INPUT(left.o) VERSION /* { */ { V1 { global: left_run; local: *; }; }' >exports.ld
+	for words in "exports.ld" "left.o -Wl,--version-scr=exports.map" "left.o -Wl,-version-scr,exports.map"; do
+		# shellcheck disable=SC2086 # one or two words
+		link -shared -fuse-ld=bfd $words -lbase -o libleft.so
+		assert_linked libleft.so sm_90 base left
+		refute_contains "$(nm -D --defined-only libleft.so)" left_next
+	done
+}
+
+@test "libraries with one file name and no soname are told apart" {
+	module base && module other && module top base other && main_calling top
+	mkdir one two
+	link -shared base.o -o one/libpart.so && link -shared other.o -o two/libpart.so
+	link main.o top.o one/libpart.so two/libpart.so -o app
+	assert_linked app sm_90 base other top
+
+	module other -DVALUE=2 && link -shared other.o -o two/libpart.so
+	run -127 ./app
+	assert_output "two/libpart.so has changed since"
+}
+
 @test "hidden libraries with one archive in each keep their own copies" {
 	base_object && user_object left base && user_object right base && main_calling left right
 	echo '{ global: *_run; local: *; };' >hide.map

@@ -88,10 +88,30 @@ template_library() {
 		-DVALUE="$2" -DRUN="$1_run" && library "$1" "${@:3}"
 }
 
-# launcher_objects: a launcher.o whose host code launches the kernel of base.o, and a main.o.
+# inline_object NAME VALUE [FLAG...]: NAME.o, which uses base.o and has templates that depend on VALUE.
+# It hides their host functions, as CUDA 13 does by itself.
+inline_object() {
+	local flags=("${@:3}")
+	[[ $* == *arch=* ]] || flags+=(-arch=sm_90)
+	cuda_at_least 13.0 || flags+=(-Xcompiler -fvisibility=hidden)
+	fixture "$1.o" "$SOURCES/inline.cu" nvcc -dc -Xcompiler -fPIC -DNAME="$1" -DVALUE="$2" "${flags[@]}"
+}
+
+# moved_base_object [FLAG...]: moved.o, from a copy of base.cu in another folder.
+moved_base_object() {
+	mkdir -p moved && cp "$SOURCES"/{base.cu,launch.cuh} moved && echo >>moved/base.cu &&
+		fixture moved.o moved/base.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC "$@"
+}
+
+# sealed_library NAME ARCHIVE [ARG...]: libNAME.so, with what NAME_run needs from a sealed archive.
+sealed_library() {
+	link -shared "-Wl,-u,$1_run" "${@:2}" -o "lib$1.so"
+}
+
+# launcher_objects [FLAG...]: a launcher.o whose host code launches the kernel of base.o, and a main.o.
 launcher_objects() {
 	base_object "${EXPORT_KERNELS[@]}" && main_calling launcher &&
-		fixture launcher.o "$SOURCES/launcher.cu" nvcc -dc -arch=sm_90 "${EXPORT_KERNELS[@]}"
+		fixture launcher.o "$SOURCES/launcher.cu" nvcc -dc -arch=sm_90 "${EXPORT_KERNELS[@]}" "$@"
 }
 
 RELEASE=cf70d74

@@ -107,6 +107,43 @@ load libraries
 	assert_linked build/app sm_90 base top
 }
 
+@test "so do CMake's Makefiles and Ninja files" {
+	module_source top base && main_calling top
+	cat >CMakeLists.txt <<-'END'
+		cmake_minimum_required(VERSION 3.18)
+		project(p C CUDA)
+		set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+		add_library(base SHARED base.cu)
+		add_library(top SHARED top.cu)
+		target_link_libraries(top PRIVATE base)
+		add_executable(app main.c)
+		target_link_libraries(app top)
+	END
+	for generator in Ninja "Unix Makefiles"; do
+		rm -rf build && module_source base
+		cmake -B build -G "$generator" -DCMAKE_CUDA_COMPILER=rdcwrap -DCMAKE_CUDA_ARCHITECTURES=90
+		cmake --build build
+		sed -i 's/VALUE 1/VALUE 2/' base.cu
+		cmake --build build --target base
+		run -127 build/app
+		cmake --build build
+		assert_linked build/app sm_90 base top
+	done
+}
+
+@test "a plain library with managed variables may not come back with a runtime of its own" {
+	export RUNTIME=shared
+	base_object && user_object left base && main_calling left
+	plain_library base
+	link main.o left.o -lbase -o app
+	run -0 ./app
+	RUNTIME=static plain_library base
+	run -127 ./app
+	assert_output "libbase.so could not use the device code" "-cudart shared"
+	run -1 rdcwrap verify app
+	assert_output "libbase.so could not use the device code"
+}
+
 @test "random graphs of libraries are right after any rebuild, or say to relink" {
 	python3 "$BATS_TEST_DIRNAME/graphs.py" --sources
 	for source in */*.cu; do

@@ -1,0 +1,178 @@
+/*
+ * Two libraries that each have an archive's module share its variables, since the copies have one
+ * id. That should not depend on where the archive was compiled, but an id does:
+ *
+ *     libleft.so     _9f47c836_7_base_cu_counter     from /one/base.cu
+ *     libright.so    _22e88278_7_base_cu_counter     from /two/base.cu
+ *
+ * A library with an identity can register a module under any id that its taker has for it. So its
+ * copy is given the other's id, and every later pass sees two copies of one module.
+ *
+ * Copies are known by their source's name, which costs nothing to compare, and then by a device
+ * symbol that both define strongly, which two different modules of one program could not.
+ */
+#include "select/moved.h"
+
+#include "base/diag.h"
+#include "binary/demangle.h"
+#include "select/twins.h"
+
+static const char *source_of(const struct module *module)
+{
+	const char *name = module->backend->source_in_id(module->id);
+
+	return name ? name : "";
+}
+
+/* NULL unless the code can be read. */
+static const struct device_symbols *symbols_of(const struct module *module)
+{
+	vec_each (code, &module->codes)
+		if (code->kind != CODE_LTO)
+			return module_symbols(module, code, NULL);
+	return NULL;
+}
+
+/* The order of the symbols differs by arch. */
+static const char *least_of(const struct args *names)
+{
+	const char *least = NULL;
+
+	vec_each (name, names)
+		least = least && strcmp(least, name) < 0 ? least : name;
+	return least;
+}
+
+/* The names of the sources that a library's module has, and an earlier one of another id too. */
+static struct map repeated_sources(const struct modules *modules)
+{
+	struct map firsts = { 0 }, repeated = { 0 };
+
+	vec_each (module, modules) {
+		const char *source = source_of(module);
+		const struct module *first =
+			map_add(&firsts, source, module) ? module : map_get(&firsts, source);
+
+		if (object_is_shared(module->object) && !str_equal(first->id, module->id))
+			map_add(&repeated, source, module);
+	}
+	return repeated;
+}
+
+struct moved_pairs moved_among(const struct modules *modules)
+{
+	struct map repeated = repeated_sources(modules), firsts = { 0 };
+	struct moved_pairs pairs = { 0 };
+
+	vec_each (module, modules) {
+		const struct device_symbols *symbols =
+			map_get(&repeated, source_of(module)) ? symbols_of(module) : NULL;
+
+		if (!symbols || !symbols->strong.len)
+			continue;
+
+		const char *key =
+			str_format("%s %s", source_of(module), least_of(&symbols->strong));
+		const struct module *first =
+			map_add(&firsts, key, module) ? module : map_get(&firsts, key);
+
+		if (object_is_shared(module->object) && !str_equal(first->id, module->id))
+			vec_push(&pairs.list,
+			         (struct moved_pair){ .first = first,
+			                              .later = module,
+			                              .variable = least_of(&symbols->variables) });
+	}
+	return pairs;
+}
+
+static struct moved_pairs pairs_in(const struct link *link, const struct selection *selection)
+{
+	struct modules modules = { 0 };
+
+	if (!selection->libraries_in_use.values.len)
+		return (struct moved_pairs){ 0 };
+	vec_each (module, &link->modules)
+		if (!module->is_runtime && module->backend->links_across_libraries &&
+		    (object_is_shared(module->object)
+		             ? (module->interposable &&
+		                slots_get(&selection->libraries_in_use, module->object->index)) ||
+		                       module_set_has(&selection->modules, module)
+		             : module_set_has(&selection->modules, module)))
+			vec_push(&modules, module);
+	return moved_among(&modules);
+}
+
+/* The library's own device link has covered it, and goes by the new id too. */
+static void take_id(const struct module *copy, const struct module *original)
+{
+	struct module *changed = (struct module *)copy;
+
+	explain("%s: its %s counts as a copy of that in %s, which has the same code",
+	        copy->object->name, source_of(copy), original->object->name);
+	vec_each (earlier, &copy->object->links)
+		for (size_t i = 0; i < earlier->ids.len; i++)
+			if (str_equal(earlier->ids.items[i], copy->id))
+				earlier->ids.items[i] = original->id;
+	changed->id = original->id;
+	changed->bytes = original->bytes;
+	changed->codes = original->codes;
+	changed->hash = NULL;
+}
+
+static bool is_selected(const struct selection *selection, const struct module *module)
+{
+	return map_get(&selection->modules.by_id, module->id);
+}
+
+/*
+ * Copies with no variables can stay two, unless they are to be in one image. A first copy takes
+ * only the id of one that cannot change, and only once, so that this comes to an end.
+ */
+bool moved_unite(const struct link *link, const struct selection *selection)
+{
+	struct moved_pairs pairs = pairs_in(link, selection);
+	struct map fixed = { 0 }; /* the ids that some copy has to keep */
+	bool changed = false;
+
+	vec_each (module, &link->modules)
+		if (pairs.list.len && !module->object->identity)
+			map_add(&fixed, module->id, module);
+	vec_each (pair, &pairs.list) {
+		bool later_yields = pair.later->object->identity;
+
+		if (!(pair.variable ||
+		      (is_selected(selection, pair.first) && is_selected(selection, pair.later))) ||
+		    (!later_yields && map_get(&fixed, pair.first->id)) ||
+		    modules_are_twins(pair.first, pair.later))
+			continue;
+		take_id(later_yields ? pair.later : pair.first,
+		        later_yields ? pair.first : pair.later);
+		changed = true;
+	}
+	return changed;
+}
+
+bool moved_check(const struct link *link, const struct selection *selection)
+{
+	struct moved_pairs pairs = pairs_in(link, selection);
+	struct map judged = { 0 };
+
+	vec_each (pair, &pairs.list) {
+		const struct object *first = pair.first->object, *later = pair.later->object;
+
+		if (!pair.variable || link->policy.goal == GOAL_DEVICE_LINK ||
+		    !map_add(&judged, str_format("%zu %zu", first->index, later->index), first))
+			continue;
+
+		const char *why = twins_conflict(pair.first, pair.later);
+
+		if (why)
+			return fail("%s: %s", later->name, why);
+		if (!modules_are_twins(pair.first, pair.later))
+			warn("%s: it keeps its own %s, as without rdcwrap, since %s has the same "
+			     "code "
+			     "from another folder; to share that, link it through rdcwrap",
+			     later->name, demangle(pair.variable), first->name);
+	}
+	return true;
+}
