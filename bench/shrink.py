@@ -73,11 +73,13 @@ def shrink_huge(bench: Bench) -> Iterator[Row]:
             peak = max(peak, private_memory(pid, bench.rdcwrap))
             time.sleep(0.01)
 
-    execute([bench.rdcwrap, "g++", "--rdcwrap-shrink=fast", "--rdcwrap-min-driver=550", "-shared",
-             *(f"{size}.o" for size in sizes), "-o", "libhuge.so"], watch)
-    expect(0 < section_size("libhuge.so", ".nv_fatbin") < 1 << 30, "the library was not shrunk")
-    yield Row("private memory", mb(peak), "", f"for {mb(sum(sizes) << 20)}", f"< {mb(limit)}",
-              peak < limit)
+    for mode in ("fast", "best"):
+        peak = 0
+        execute([bench.rdcwrap, "g++", f"--rdcwrap-shrink={mode}", "--rdcwrap-min-driver=550",
+                 "-shared", *(f"{size}.o" for size in sizes), "-o", "libhuge.so"], watch)
+        expect(0 < section_size("libhuge.so", ".nv_fatbin") < 1 << 30, "the library was not shrunk")
+        yield Row(f"private memory, {mode}", mb(peak), "", f"for {mb(sum(sizes) << 20)}",
+                  f"< {mb(limit)}", peak < limit)
 
 
 SHRINK_CASES: Sequence[Case] = (shrink_whole, shrink_rdc, shrink_huge)

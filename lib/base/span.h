@@ -61,11 +61,6 @@ static inline bool span_starts(struct span s, const char *prefix)
 	return s.size >= size && (!size || !memcmp(s.data, prefix, size));
 }
 
-static inline bool span_equal(struct span a, struct span b)
-{
-	return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
-}
-
 /* The offset just past the first `text` from `from` on, or else the span's end. */
 static inline size_t span_skip_past(struct span s, size_t from, const char *text)
 {

@@ -12,26 +12,23 @@
 #include "base/hash.h"
 #include "binary/demangle.h"
 #include "binary/fatbin.h"
+#include "binary/ptx.h"
 
-/* A kernel's code in one library. */
+/* A kernel's code in one entry of a fat binary. */
 struct kernel_code {
-	struct args archs;
-	VEC(uint64_t) digests; /* for each arch; 0 for PTX */
-};
-
-/* The wanted kernels of a fat binary's entry, each with a digest of its code. */
-struct entry_kernel {
 	const char *name;
+	const struct fatbin_entry *entry;
 	uint64_t digest;
 };
 
-struct entry_kernels {
-	VEC(struct entry_kernel) list;
+struct kernel_codes {
+	VEC(struct kernel_code) list;
 };
 
-static struct entry_kernels kernels_of(const struct fatbin_entry *entry, const struct map *wanted)
+/* A library can have gigabytes of cubins, so nothing is read of those but the wanted kernels. */
+static struct kernel_codes kernels_of(const struct fatbin_entry *entry, const struct map *wanted)
 {
-	struct entry_kernels kernels = { 0 };
+	struct kernel_codes kernels = { 0 };
 	struct span bytes;
 	struct elf cubin;
 
@@ -39,14 +36,12 @@ static struct entry_kernels kernels_of(const struct fatbin_entry *entry, const s
 	    fatbin_entry_code(entry, scratch_of_thread(), &bytes))
 		return kernels;
 	if (entry->header.kind == FATBIN_PTX) {
-		for (size_t at = 0; (at = span_skip_past(bytes, at, ".entry ")) < bytes.size;) {
-			const char *name =
-				map_get(wanted, str_copy(bytes.data + at,
-			                                 span_skip_past(bytes, at, "(") - at - 1));
+		struct gpu_code ptx = ptx_parse(bytes, GPU_WITH_KERNELS);
 
-			if (name)
-				vec_push(&kernels.list, (struct entry_kernel){ .name = name });
-		}
+		vec_each (symbol, &ptx.symbols)
+			if (symbol.linkage != GPU_EXTERN && map_get(wanted, symbol.name))
+				vec_push(&kernels.list,
+				         (struct kernel_code){ symbol.name, entry, symbol.digest });
 		return kernels;
 	}
 	for (size_t i = !elf_parse(bytes, &cubin); i && i < cubin.section_count; i++) {
@@ -55,8 +50,7 @@ static struct entry_kernels kernels_of(const struct fatbin_entry *entry, const s
 
 		if (name && (name = map_get(wanted, name)))
 			vec_push(&kernels.list,
-			         (struct entry_kernel){ .name = name,
-			                                .digest = hash_mix(0, section.data) });
+			         (struct kernel_code){ name, entry, hash_mix(0, section.data) });
 	}
 	return kernels;
 }
@@ -68,17 +62,15 @@ static size_t take_kernels(const struct fatbin *fatbin, struct map *wanted, stru
 
 	/* All archs have the same kernels, so one tells whether to open the others. */
 	for (size_t i = 0; i < fatbin->entries.len && (!i || here.len); i++) {
-		const struct fatbin_entry *entry = &fatbin->entries.items[i];
-		struct entry_kernels kernels = kernels_of(entry, wanted);
+		struct kernel_codes kernels = kernels_of(&fatbin->entries.items[i], wanted);
 
 		vec_each (kernel, &kernels.list) {
-			if (map_add(found, kernel.name, NEW(struct kernel_code)))
+			if (map_add(found, kernel.name, NEW(struct kernel_codes)))
 				args_add(&here, kernel.name);
 
-			struct kernel_code *code = map_get(found, kernel.name);
+			struct kernel_codes *codes = map_get(found, kernel.name);
 
-			args_add(&code->archs, fatbin_entry_arch(entry));
-			vec_push(&code->digests, kernel.digest);
+			vec_push(&codes->list, kernel);
 		}
 	}
 	vec_each (name, &here)
@@ -109,15 +101,29 @@ static struct map find_kernels(const struct object *library, const struct args *
 	return found;
 }
 
-/* Whether the first has all of the later one's code. More archs do no harm. */
-static bool stands_for(const struct kernel_code *first, const struct kernel_code *later)
+static bool has_one_target(const struct fatbin_entry *one, const struct fatbin_entry *other)
 {
-	vec_each (arch, &later->archs) {
+	return one->header.kind == other->header.kind &&
+	       str_equal(fatbin_entry_arch(one), fatbin_entry_arch(other));
+}
+
+/*
+ * Whether the first has all of the later one's code. More archs do no harm. PTX has labels that
+ * depend on the rest of its file, so it is compared only where there is no machine code.
+ */
+static bool stands_for(const struct kernel_codes *first, const struct kernel_codes *later)
+{
+	bool has_machine_code = false;
+
+	vec_each (code, &later->list)
+		has_machine_code |= code.entry->header.kind == FATBIN_CUBIN;
+	vec_each (code, &later->list) {
+		bool any_will_do = has_machine_code && code.entry->header.kind == FATBIN_PTX;
 		bool has = false;
 
-		vec_each (other, &first->archs)
-			has |= str_equal(arch, other) &&
-			       first->digests.items[other_at] == later->digests.items[arch_at];
+		vec_each (other, &first->list)
+			has |= has_one_target(code.entry, other.entry) &&
+			       (any_will_do || other.digest == code.digest);
 		if (!has)
 			return false;
 	}
@@ -161,7 +167,7 @@ static void compare(const struct object *later, const struct args *names, const 
 
 	vec_each (name, names) {
 		const struct object *first = map_get(owners, name);
-		const struct kernel_code *code = map_get(&own, name);
+		const struct kernel_codes *code = map_get(&own, name);
 
 		if (code && !slots_get(&theirs, first->index)) {
 			struct args shared = { 0 };
@@ -174,7 +180,7 @@ static void compare(const struct object *later, const struct args *names, const 
 			slots_set(&theirs, first->index, found);
 		}
 
-		const struct kernel_code *rival =
+		const struct kernel_codes *rival =
 			code ? map_get(slots_get(&theirs, first->index), name) : NULL;
 
 		if (rival && !stands_for(rival, code)) {

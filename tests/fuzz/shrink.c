@@ -13,7 +13,8 @@ static bool unpack_alike(const struct code *one, const struct code *other)
 	struct scratch scratches[2] = { 0 };
 	struct span a, b;
 	bool alike = !fatbin_entry_code(one->detail, &scratches[0], &a) &&
-	             !fatbin_entry_code(other->detail, &scratches[1], &b) && span_equal(a, b);
+	             !fatbin_entry_code(other->detail, &scratches[1], &b) && a.size == b.size &&
+	             (!a.size || !memcmp(a.data, b.data, a.size));
 
 	scratch_free(&scratches[0]);
 	scratch_free(&scratches[1]);

@@ -57,6 +57,9 @@ plain_program() {
 	RUNTIME=shared assert_runs "launcher=1 base=2" link main.o launcher.o -lbase
 	run link main.o launcher.o -lbase -l:libcudart_static.a -o app
 	assert_refused app "a CUDA runtime each"
+
+	launcher_objects -DOWN && library base
+	assert_runs "launcher=7 base=1" link main.o launcher.o -lbase
 }
 
 @test "a library and a program with different kinds of runtime share a managed variable" {
@@ -163,6 +166,59 @@ plain_program() {
 @test "two libraries with one kernel template each run their own code, with the remedy" {
 	template_library one 1 && template_library two 2 -Wl,-Bsymbolic-functions
 	assert_runs "one=1 two=2" link main.o -lone -ltwo
+}
+
+@test "and so they do in one image, whatever the template's code depends on" {
+	local expected="left=1111 right=2222 base=1"
+	for RUNTIME in static shared; do
+		inline_siblings 2
+		assert_runs "$expected" link main.o -lleft -lright -lbase
+		assert_runs "$expected" link main.o left.o -lright -lbase
+	done
+	inline_siblings 2 -arch=sm_90 -G
+	assert_runs "$expected" link main.o -lleft -lright -lbase
+	inline_siblings 2 -arch=sm_90 "$(gencode lto_90)"
+	assert_runs "$expected" rdcwrap -arch=sm_90 -dlto main.o left.o -L. -lright -lbase -Xlinker "-rpath,$PWD"
+	inline_siblings 2 -arch=sm_75
+	assert_runs "$expected" link main.o -lleft -lright -lbase
+}
+
+@test "also where a library has the template twice, once in a copy of another's module" {
+	base_object && library base && inline_object left 2 && inline_object right 2 && inline_object own 1
+	library right left.o -lbase && library left -lbase
+	assert_runs "own=1111 left=2222 right=2222" link main.o own.o -lleft -lright -lbase
+}
+
+@test "copies of a module from two folders have one of each variable" {
+	base_object && moved_base_object && user_object left base && user_object right base
+	for RUNTIME in static shared; do
+		library left base.o && library right moved.o
+		assert_runs "left=1 right=2 reset=0 right=110 left=120 calls=4" link main.o -lleft -lright
+		assert_runs "left=1 right=2 reset=0 right=110 left=120 calls=4" link main.o left.o base.o -lright
+	done
+
+	mkdir elsewhere && { echo && cat "$SOURCES/private.cu"; } >elsewhere/private.cu
+	for arch in sm_90 sm_75; do
+		local flags=(nvcc -dc "-arch=$arch" -Xcompiler -fPIC)
+		fixture base.o "$SOURCES/private.cu" "${flags[@]}" && fixture moved.o elsewhere/private.cu "${flags[@]}"
+		fixture left.o "$SOURCES/user.cu" "${flags[@]}" -DNAME=left -DFIRST=base
+		fixture right.o "$SOURCES/user.cu" "${flags[@]}" -DNAME=right -DFIRST=base
+		library left base.o && library right moved.o
+		assert_runs "left=1 right=2 offset=0 right=103 base=4 calls=4" link main.o -lleft -lright
+	done
+}
+
+@test "builds that differ only in their archs have one of each variable under a plain program" {
+	twin_object one 1 -arch=sm_90 -Xcompiler -fPIC && library one
+	twin_object two 1 -arch=sm_90 -Xcompiler -fPIC "$(gencode sm_80)" && library two
+	assert_runs "one=1 two=2 one=3" plain_program main.o -lone -ltwo
+}
+
+@test "one sealed archive in two libraries has one of each variable, where the link allows it" {
+	base_object && user_object left base && user_object right base && module other
+	rdcwrap --emit-static-lib -o all.a left.o right.o base.o other.o
+	sealed_library left all.a -Wl,-u,right_run && sealed_library other all.a -Wl,-u,right_run
+	assert_runs "left=1 right=2 other=1 left=3" link main.o -lleft -lother
 }
 
 @test "a variable exists once under -Bsymbolic, symbol versions and a version script" {

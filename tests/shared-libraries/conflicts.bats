@@ -75,8 +75,8 @@ load libraries
 	g++ main.o -L. -lleft -lright "-Wl,-rpath,$PWD" -o app
 	run -127 ./app
 	assert_output "would exist twice" "link the program"
-	link main.o -lleft -lright -o app
-	assert_linked app sm_90 base left right
+	link main.o -lleft -lright --rdcwrap-archs=sm_90 -o app
+	assert_linked app sm_90 base base left right
 }
 
 @test "a copy is no twin for having lost to keep-archs the PTX that came with its LTO IR" {
@@ -112,6 +112,19 @@ load libraries
 	template_library two 2 -Wl,-Bsymbolic-functions
 	run -0 link main.o -lone -ltwo -o app
 	assert_equal "$output" ""
+}
+
+@test "so are two that have only PTX for it" {
+	for value in 1 2; do
+		for name in one two; do
+			fixture $name.o "$SOURCES/template.cu" nvcc -c "$(gencode compute_90)" -Xcompiler -fPIC \
+				"${EXPORT_KERNELS[@]}" -DVALUE="$([[ $name == one ]] && echo 1 || echo $value)" -DRUN=${name}_run
+			library $name
+		done
+		main_calling one two
+		run -0 link main.o -lone -ltwo -o app
+		assert_equal "$(grep -c 'it would launch the kernel' <<<"$output")" $((value - 1))
+	done
 }
 
 @test "a plain library's managed variables need one runtime for all" {

@@ -97,6 +97,13 @@ inline_object() {
 	fixture "$1.o" "$SOURCES/inline.cu" nvcc -dc -Xcompiler -fPIC -DNAME="$1" -DVALUE="$2" "${flags[@]}"
 }
 
+# inline_siblings VALUE [FLAG...]: libleft.so and libright.so over libbase.so. The first has a VALUE of 1.
+inline_siblings() {
+	base_object "${@:2}" && library base && main_calling left right &&
+		inline_object left 1 "${@:2}" && library left -lbase &&
+		inline_object right "$@" && library right -lbase
+}
+
 # moved_base_object [FLAG...]: moved.o, from a copy of base.cu in another folder.
 moved_base_object() {
 	mkdir -p moved && cp "$SOURCES"/{base.cu,launch.cuh} moved && echo >>moved/base.cu &&

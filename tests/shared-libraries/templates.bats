@@ -13,24 +13,17 @@ templates_of() {
 KEPT="alike alike by_bounds by_bounds by_call by_call by_code by_code by_scratch by_scratch"
 RENAMED="alike alike by_bounds by_bounds+ by_call by_call+ by_code by_code+ by_scratch by_scratch+"
 
-# both VALUE [FLAG...]: libleft.so and libright.so over libbase.so, with a VALUE of 1 for the first.
-both() {
-	base_object "${@:2}" && library base && main_calling left right &&
-		inline_object left 1 "${@:2}" && library left -lbase &&
-		inline_object right "$@" && library right -lbase
-}
-
 # bats test_tags=toolkits
 @test "a library's copy gets another name just where its code differs" {
-	both 1
+	inline_siblings 1
 	link main.o -lleft -lright -o app
 	assert_equal "$(templates_of app)" "$KEPT"
 
-	both 2
+	inline_siblings 2
 	run -0 link main.o -lleft -lright -o app
 	assert_equal "$output" ""
 	assert_equal "$(templates_of app)" "$RENAMED"
-	assert_equal "$(cuobjdump -symbols app | grep -c ' [_Z][Za]5digitv$')" 2
+	assert_equal "$(cuobjdump -symbols app | grep -c ' [_Z][Za]8add_tensPi$')" 2
 	rdcwrap verify app
 
 	link main.o left.o -lright -lbase -o app
@@ -39,17 +32,19 @@ both() {
 
 @test "so it does with debug information, LTO, a newer arch, and in the PTX for the driver" {
 	for flag in -G "$(gencode sm_100)" "$(gencode lto_90)"; do
-		both 2 -arch=sm_90 "$flag"
+		inline_siblings 2 -arch=sm_90 "$flag"
 		rdcwrap -arch=sm_90 -dlto main.o left.o -L. -lright -lbase -Xlinker "-rpath,$PWD" -o app
 		assert_equal "$(templates_of app)" "$RENAMED"
 		link main.o -lleft -lright -o app
 		assert_equal "$(templates_of app)" "$RENAMED"
-		assert_contains "$(cuobjdump -all -ptx app)" ".entry Za7by_code" ".entry _Z7by_code" Za5digitv
 	done
+	inline_siblings 2 -arch=sm_90 -Xfatbin -compress=false
+	link main.o -lleft -lright -o app
+	assert_contains "$(strings app)" ".entry Za7by_code" ".entry _Z7by_code" ".func Za8add_tens"
 }
 
 @test "a library that is taken over again gets the names of the last link" {
-	both 2 && inline_object top 3 && library top -Wl,--no-as-needed -lleft -lright -lbase
+	inline_siblings 2 && inline_object top 3 && library top -Wl,--no-as-needed -lleft -lright -lbase
 	inline_object own 2 && main_calling own top left right
 	link main.o own.o -ltop -lleft -lright -lbase -o app
 	assert_equal "$(registrations app | sed -nE 's/^kernel (..)7by_code.*/\1/p' | sort | xargs)" "Za Zb _Z _Z"
@@ -57,7 +52,7 @@ both() {
 
 @test "a plain library keeps its names, so only one of them may differ" {
 	export RUNTIME=shared
-	both 2
+	inline_siblings 2
 	nvcc -arch=sm_90 -shared -cudart shared right.o base.o -o libright.so
 	link main.o -lleft -lright -lbase -o app
 	assert_equal "$(templates_of app)" "$RENAMED"

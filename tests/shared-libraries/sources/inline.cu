@@ -11,9 +11,9 @@ extern "C" __global__ void JOIN(NAME, _kernel)()
 	base_next();
 }
 
-inline __device__ __noinline__ int digit()
+inline __device__ __noinline__ void add_tens(int *out)
 {
-	return VALUE;
+	*out += 10 * VALUE;
 }
 
 template <class T> __global__ void by_code(T *out)
@@ -23,7 +23,7 @@ template <class T> __global__ void by_code(T *out)
 
 template <class T> __global__ void by_call(T *out)
 {
-	*out += 10 * digit();
+	add_tens(out);
 }
 
 template <class T> __global__ void by_scratch(T *out)
