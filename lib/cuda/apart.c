@@ -320,16 +320,10 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static struct args *renamed_kernels(const struct holder *holder, const struct unit *unit,
-                                    const struct module *module)
+static struct args *renamed_kernels(const struct holder *holder, const struct module *module)
 {
+	const struct device_symbols *symbols = module_readable_symbols(module);
 	struct args *kernels = NEW(struct args);
-	const struct code *code = NULL;
-
-	vec_each (arch, &unit->archs)
-		code = code ? code : module_pick(module, arch);
-
-	const struct device_symbols *symbols = code ? module_symbols(module, code, NULL) : NULL;
 
 	for (size_t i = 0; symbols && i < symbols->kernels.len; i++)
 		if (map_get(&holder->renamed, symbols->kernels.items[i]))
@@ -363,7 +357,7 @@ static const struct module *renamed_module(const struct holder *holder, const st
 	copy->bytes = pieces_flatten(&whole);
 	fatbin_parse(copy->bytes, &fatbin);
 	copy->codes = cuda_codes_of(&fatbin);
-	copy->detail = renamed_kernels(holder, unit, module);
+	copy->detail = renamed_kernels(holder, module);
 	return copy;
 }
 
@@ -417,24 +411,4 @@ bool apart_rename(const struct link *link, const struct unit *unit, struct group
 struct args apart_kernels(const struct module *module)
 {
 	return module->detail ? *(const struct args *)module->detail : (struct args){ 0 };
-}
-
-bool apart_has_kernel_template(const struct module *module)
-{
-	struct map weak = { 0 };
-
-	vec_each (code, &module->codes) {
-		const struct device_symbols *symbols =
-			code->kind == CODE_LTO ? NULL : module_symbols(module, code, NULL);
-
-		if (!symbols)
-			continue;
-		vec_each (name, &symbols->weak)
-			map_add(&weak, name, name);
-		vec_each (name, &symbols->kernels)
-			if (map_get(&weak, name))
-				return true;
-		return false; /* host code has the same kernels for every arch */
-	}
-	return false;
 }

@@ -11,6 +11,3 @@ bool apart_rename(const struct link *link, const struct unit *unit, struct group
 
 /* The new names of such a copy's kernels, as struct takers_names has them. Else none. */
 struct args apart_kernels(const struct module *module);
-
-/* Whether the module has a kernel that a later link could rename. */
-bool apart_has_kernel_template(const struct module *module);

@@ -3,7 +3,6 @@
 #include "base/diag.h"
 #include "base/hash.h"
 #include "binary/runtime_objects.h"
-#include "cuda/apart.h"
 #include "cuda/cuda.h"
 #include "cuda/two_runtimes.h"
 #include "job/threads.h"
@@ -205,10 +204,20 @@ static void write_table(struct elf_writer *writer, const struct member_list *mem
 	start->size = table->contents.size;
 }
 
-/* Whether a taker may have another name for something that the module registers. */
-static bool may_be_respelt(const struct member *member)
+/* cuda/apart.h may rename such a kernel. Host code has the same kernels for every arch. */
+static bool has_kernel_template(const struct module *module)
 {
-	return member->digest.has_private_names || apart_has_kernel_template(member->module);
+	const struct device_symbols *symbols = module_readable_symbols(module);
+	struct map weak = { 0 };
+
+	if (!symbols)
+		return false;
+	vec_each (name, &symbols->weak)
+		map_add(&weak, name, name);
+	vec_each (name, &symbols->kernels)
+		if (map_get(&weak, name))
+			return true;
+	return false;
 }
 
 bool identity_add(const struct backend *self, const struct device_side *side, struct additions *out)
@@ -233,7 +242,8 @@ bool identity_add(const struct backend *self, const struct device_side *side, st
 	struct elf_writer writer = elf_writer_new(side->link->inputs.machine, "rdcwrap-identity");
 
 	vec_each (member, &members)
-		respells = respells || may_be_respelt(&member);
+		respells = respells || member.digest.has_private_names ||
+		           has_kernel_template(member.module);
 	if (respells) {
 		elf_writer_add_runtime(&writer, names_object(side->link->inputs.machine));
 		additions_add(out, ADD_LINKER_WORD, "--wrap=__cudaRegisterFunction");

@@ -213,6 +213,14 @@ const struct device_symbols *module_symbols(const struct module *module, const s
 	return ((struct code *)code)->symbols = why ? NULL : symbols;
 }
 
+const struct device_symbols *module_readable_symbols(const struct module *module)
+{
+	vec_each (code, &module->codes)
+		if (code->kind != CODE_LTO)
+			return module_symbols(module, code, NULL);
+	return NULL;
+}
+
 const char *module_hash(const struct module *module)
 {
 	if (!module->hash)

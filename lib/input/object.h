@@ -258,6 +258,9 @@ const struct code *module_pick(const struct module *module, const char *arch);
 const struct device_symbols *module_symbols(const struct module *module, const struct code *code,
                                             const char **fault);
 
+/* Those of its first code that is not LTO IR. NULL if it has none, or that is damaged. */
+const struct device_symbols *module_readable_symbols(const struct module *module);
+
 /* A hash of all that a device link takes from the module. */
 const char *module_hash(const struct module *module);
 

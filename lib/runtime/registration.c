@@ -43,7 +43,7 @@ extern struct link_table rdcwrap_link HIDDEN;
 struct library_table rdcwrap_library HIDDEN __attribute__((weak));
 
 module_entry rdcwrap_arrive;
-library_taker rdcwrap_take;
+library_taker rdcwrap_take __attribute__((nonnull));
 
 static struct linked_image *latest; /* of those that are registered */
 

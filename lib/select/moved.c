@@ -24,15 +24,6 @@ static const char *source_of(const struct module *module)
 	return name ? name : "";
 }
 
-/* NULL unless the code can be read. */
-static const struct device_symbols *symbols_of(const struct module *module)
-{
-	vec_each (code, &module->codes)
-		if (code->kind != CODE_LTO)
-			return module_symbols(module, code, NULL);
-	return NULL;
-}
-
 /* The order of the symbols differs by arch. */
 static const char *least_of(const struct args *names)
 {
@@ -65,8 +56,9 @@ struct moved_pairs moved_among(const struct modules *modules)
 	struct moved_pairs pairs = { 0 };
 
 	vec_each (module, modules) {
-		const struct device_symbols *symbols =
-			map_get(&repeated, source_of(module)) ? symbols_of(module) : NULL;
+		const struct device_symbols *symbols = map_get(&repeated, source_of(module))
+		                                               ? module_readable_symbols(module)
+		                                               : NULL;
 
 		if (!symbols || !symbols->strong.len)
 			continue;

@@ -5,6 +5,7 @@
 #include "cuda/cuda.h"
 #include "cuda/earlier_image.h"
 #include "host/placement.h"
+#include "pack/seal_variables.h"
 
 static void fuzz(struct span input)
 {
@@ -20,6 +21,9 @@ static void fuzz(struct span input)
 		if (object->fault)
 			continue;
 		object_symbols(object);
+		if (object->format == OBJECT_ELF)
+			seal_clash_among(&(struct objects){
+				.items = (const struct object *[]){ object, object }, .len = 2 });
 		vec_each (module, &object->modules) {
 			module_hash(module);
 			vec_each (code, &module->codes)
