@@ -97,6 +97,10 @@ static struct span stable_part(const struct reader *reader)
 	if (starts(reader, "__local_depot") || starts(reader, "$L__func_") ||
 	    starts(reader, "$L__tmp") || starts(reader, "$L__info_string"))
 		return span_of(token.data, strlen("$L__"));
+	if (starts(reader, "prototype_"))
+		return span_of(token.data, strlen("prototype_"));
+	if (span_skip_past(token, 0, "_param_") < token.size) /* after the function's name */
+		return span_after(token, span_skip_past(token, 0, "_param_"));
 	if (starts(reader, "$L__BB"))
 		return span_after(token, (size_t)((const unsigned char *)memrchr(token.data, '_',
 		                                                                 token.size) -

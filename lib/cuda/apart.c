@@ -9,25 +9,19 @@
  *     libleft.so     _Z3addIiEvPT_
  *     libright.so    Za3addIiEvPT_
  *
- * The new name is as long as the old, so it can be written over that wherever a cubin or PTX has
- * it. Host code registers a kernel by name, and runtime/names.c changes that too. It is only in
+ * Host code registers a kernel by name, and runtime/names.c changes that too. It is only in
  * libraries that have an identity, so the kernels of others keep their names.
  *
- * Variables are left alone: a template's variable is meant to exist once.
+ * A template's variable is meant to exist once, so of the variables only virtual tables are
+ * renamed.
  */
 #include "cuda/apart.h"
 
 #include "base/diag.h"
 #include "base/hash.h"
 #include "binary/demangle.h"
-#include "cuda/scan.h"
+#include "cuda/renamed.h"
 #include "cuda/symbols.h"
-#include "runtime/library.h"
-
-#include <ctype.h>
-#include <stdlib.h>
-
-#define MANGLED "_Z"
 
 /* Calls that lead deeper than this count by their names alone. */
 #define DEEPEST_CALL 200
@@ -36,8 +30,7 @@
 struct holder {
 	const struct object *library; /* or NULL */
 	struct modules modules;
-	struct map renamed; /* the old names */
-	char tag[APART_TAG_SIZE];
+	struct renaming renaming;
 };
 
 /* A holder's definition of a weak symbol, for one arch. */
@@ -52,92 +45,132 @@ struct copies {
 	bool is_overridden; /* by a strong definition, which all are meant to use */
 };
 
+/* The weak symbols of one arch. */
+struct census {
+	struct map copies;
+	struct args contested; /* those that several holders have */
+	struct slots read;     /* by module: its struct reading */
+};
+
 struct separator {
 	const struct link *link;
 	VEC(struct holder *) holders;
 	struct map plain_ids; /* of the modules that some library with no identity has */
-	struct slots read;    /* by module: its functions, for the arch in hand */
+	struct census census; /* of the arch in hand */
 };
 
 /* ---- What a copy does ---- */
 
-struct function {
-	uint64_t digest; /* of itself and of all in its module that it reaches */
-	bool is_kernel;
+/* Of a symbol, and of all that it reaches and that its holder has a copy of. */
+struct behaviour {
+	uint64_t digest;
+	bool is_known, is_kernel;
+
+	/* It reaches a static variable with a first value, which is either a table or a state. */
+	bool has_static_data;
 };
 
-struct walk {
+struct reading {
+	const struct holder *holder;
 	struct gpu_code code;
-	uint64_t *digests; /* by symbol; 0 until it is reached */
+	struct behaviour *behaviours; /* by symbol */
+	struct map weak;              /* name -> its struct gpu_symbol */
 };
 
+/* With -G, the compiler makes a weak variable of each label, as in NAME$2403. */
 static bool is_copied(const struct gpu_symbol *symbol)
 {
 	return symbol->linkage == GPU_LOCAL ||
-	       (symbol->linkage == GPU_WEAK && symbol->kind != GPU_VARIABLE);
+	       (symbol->linkage == GPU_WEAK &&
+	        (symbol->kind != GPU_VARIABLE || str_after(symbol->name, CUDA_VIRTUAL_TABLE) ||
+	         strchr(symbol->name, '$')));
 }
 
-/* A static variable counts by its name, which is its module's alone. */
-static uint64_t digest_of(struct walk *walk, size_t index, size_t depth)
+static struct reading *reading_of(struct census *census, const struct copy *copy)
 {
-	const struct gpu_symbol *symbol = &walk->code.symbols.items[index];
+	struct reading *reading = slots_get(&census->read, copy->module->index);
 
-	if (!is_copied(symbol) || depth == DEEPEST_CALL ||
-	    (symbol->kind == GPU_VARIABLE && !cuda_is_constant(symbol)))
-		return hash_mix(0, span_of_str(symbol->name));
-	if (walk->digests[index])
-		return walk->digests[index];
+	if (reading)
+		return reading;
+	slots_set(&census->read, copy->module->index, reading = NEW(struct reading));
+	reading->holder = copy->holder;
+	if (copy->code->kind == CODE_LTO ||
+	    cuda_read_code(copy->code, GPU_WITH_KERNELS, &reading->code))
+		return reading;
+	reading->behaviours = arena_array(reading->code.symbols.len + 1, sizeof(struct behaviour));
+	vec_each (symbol, &reading->code.symbols)
+		if (symbol.linkage == GPU_WEAK && is_copied(&symbol))
+			map_add(&reading->weak, symbol.name,
+			        &reading->code.symbols.items[symbol_at]);
+	return reading;
+}
 
-	uint64_t digest = symbol->kind == GPU_SHARED ? symbol->size : symbol->digest;
+static struct behaviour walk(struct census *census, struct reading *reading, size_t index,
+                             size_t depth);
 
-	walk->digests[index] = digest | 1; /* for a call that comes back to it */
+/* It is not known for a variable, nor in LTO IR. */
+static struct behaviour behaviour_of(struct census *census, const struct copy *copy,
+                                     const char *name, size_t depth)
+{
+	struct reading *reading = reading_of(census, copy);
+	const struct gpu_symbol *symbol = map_get(&reading->weak, name);
+
+	return symbol ? walk(census, reading, (size_t)(symbol - reading->code.symbols.items), depth)
+	              : (struct behaviour){ 0 };
+}
+
+/* What is not copied counts by its name. But an `extern template` has a copy in another module. */
+static struct behaviour walk_elsewhere(struct census *census, const struct holder *holder,
+                                       const char *name, size_t depth)
+{
+	const struct copies *copies = map_get(&census->copies, name);
+	struct behaviour found = { 0 };
+
+	for (size_t i = 0; copies && copies->list.len > 1 && i < copies->list.len; i++)
+		if (copies->list.items[i].holder == holder && depth < DEEPEST_CALL)
+			found = behaviour_of(census, &copies->list.items[i], name, depth + 1);
+	return found.is_known ? found
+	                      : (struct behaviour){ .digest = hash_mix(0, span_of_str(name)) };
+}
+
+static struct behaviour walk(struct census *census, struct reading *reading, size_t index,
+                             size_t depth)
+{
+	const struct gpu_symbol *symbol = &reading->code.symbols.items[index];
+	struct behaviour *behaviour = &reading->behaviours[index];
+	bool is_static = symbol->linkage == GPU_LOCAL && symbol->kind == GPU_VARIABLE &&
+	                 !cuda_is_constant(symbol) && !strchr(symbol->name, '$');
+
+	/* A static variable with no first value is a state, and its name is its module's alone. */
+	if (!is_copied(symbol) || depth >= DEEPEST_CALL || (is_static && !symbol->digest))
+		return walk_elsewhere(census, reading->holder, symbol->name, depth);
+	if (behaviour->is_known) /* or under way, for a call that comes back to it */
+		return *behaviour;
+	*behaviour = (struct behaviour){ .digest = symbol->kind == GPU_SHARED ? symbol->size
+		                                                              : symbol->digest,
+		                         .is_known = true,
+		                         .is_kernel = symbol->kind == GPU_KERNEL,
+		                         .has_static_data = is_static };
 	vec_each (used, &symbol->uses) {
-		uint64_t more = digest_of(walk, used, depth + 1);
+		struct behaviour more = walk(census, reading, used, depth + 1);
 
-		digest = hash_mix(digest, span_of(&more, sizeof(more)));
+		behaviour->digest =
+			hash_mix(behaviour->digest, span_of(&more.digest, sizeof(more.digest)));
+		behaviour->has_static_data |= more.has_static_data;
 	}
-	return walk->digests[index] = digest | 1;
-}
-
-/* Maps the weak functions, kernels and __shared__ variables to a struct function each. */
-static struct map *read_functions(const struct code *code)
-{
-	struct map *functions = NEW(struct map);
-	struct walk walk = { 0 };
-
-	if (code->kind == CODE_LTO || cuda_read_code(code, GPU_WITH_KERNELS, &walk.code))
-		return functions;
-	walk.digests = arena_array(walk.code.symbols.len + 1, sizeof(*walk.digests));
-	vec_each (symbol, &walk.code.symbols) {
-		if (symbol.linkage != GPU_WEAK || !is_copied(&symbol))
-			continue;
-
-		struct function function = { .digest = digest_of(&walk, symbol_at, 0),
-			                     .is_kernel = symbol.kind == GPU_KERNEL };
-
-		map_add(functions, symbol.name, arena_copy(&function, sizeof(function)));
-	}
-	return functions;
-}
-
-/* NULL for a variable, and in LTO IR. */
-static const struct function *function_of(struct separator *separator, const struct copy *copy,
-                                          const char *name)
-{
-	if (!slots_get(&separator->read, copy->module->index))
-		slots_set(&separator->read, copy->module->index, read_functions(copy->code));
-	return map_get(slots_get(&separator->read, copy->module->index), name);
+	return *behaviour;
 }
 
 /* ---- Which copies get another name ---- */
 
 static bool can_rename(struct separator *separator, const struct copy *copy, const char *name)
 {
-	const struct function *function =
-		copy->holder->library ? function_of(separator, copy, name) : NULL;
+	if (!copy->holder->library)
+		return false;
 
-	return function &&
-	       !(function->is_kernel && map_get(&separator->plain_ids, copy->module->id));
+	struct behaviour own = behaviour_of(&separator->census, copy, name, 0);
+
+	return own.is_known && !(own.is_kernel && map_get(&separator->plain_ids, copy->module->id));
 }
 
 /* Code that is of another kind, or for another arch, would differ whatever its source. */
@@ -155,22 +188,24 @@ static bool settle(struct separator *separator, const char *name, const struct c
 		if (!can_rename(separator, &copies->list.items[i], name))
 			keeper = &copies->list.items[i];
 
-	const struct function *kept = function_of(separator, keeper, name);
+	struct behaviour kept = behaviour_of(&separator->census, keeper, name, 0);
 
 	vec_each (copy, &copies->list) {
-		const struct function *own = function_of(separator, &copy, name);
+		struct behaviour own = behaviour_of(&separator->census, &copy, name, 0);
+		bool is_alike = kept.is_known && kept.digest == own.digest;
 
-		if (!own || (kept && kept->digest == own->digest))
+		if (copy.holder == keeper->holder || !own.is_known ||
+		    (is_alike && !own.has_static_data))
 			continue;
 		if (!can_rename(separator, &copy, name)) {
-			if (kept && are_comparable(keeper->code, copy.code))
+			if (kept.is_known && !is_alike && are_comparable(keeper->code, copy.code))
 				return fail(
 					"%s: its kernel %s has other code in %s, and %s could keep "
 					"only one for both; link it through rdcwrap, or compile "
 					"both alike",
 					copy.module->object->name, demangle(name),
 					keeper->module->object->name, separator->link->output);
-		} else if (map_add(&copy.holder->renamed, name, name)) {
+		} else if (map_add(&copy.holder->renaming.names, name, name)) {
 			explain("%s: its %s gets another name, as %s has other code for it",
 			        copy.module->object->name, demangle(name),
 			        keeper->module->object->name);
@@ -178,12 +213,6 @@ static bool settle(struct separator *separator, const char *name, const struct c
 	}
 	return true;
 }
-
-/* The weak symbols of one arch. */
-struct census {
-	struct map copies;
-	struct args contested; /* those that several holders have */
-};
 
 static struct copies *copies_of(struct census *census, const char *name)
 {
@@ -209,9 +238,9 @@ static void count_copies(struct census *census, const struct args *names, struct
 
 static bool settle_arch(struct separator *separator, const char *arch)
 {
-	struct census census = { 0 };
+	struct census *census = &separator->census;
 
-	separator->read = (struct slots){ 0 };
+	*census = (struct census){ 0 };
 	vec_each (holder, &separator->holders) {
 		vec_each (module, &holder->modules) {
 			struct copy copy = { holder, module, module_pick(module, arch) };
@@ -220,15 +249,15 @@ static bool settle_arch(struct separator *separator, const char *arch)
 
 			if (!symbols)
 				continue;
-			count_copies(&census, &symbols->weak, copy);
-			count_copies(&census, &symbols->scratch, copy);
+			count_copies(census, &symbols->weak, copy);
+			count_copies(census, &symbols->scratch, copy);
 			for (size_t i = 0; !symbols->opaque && i < symbols->strong.len; i++)
-				copies_of(&census, symbols->strong.items[i])->is_overridden = true;
+				copies_of(census, symbols->strong.items[i])->is_overridden = true;
 		}
 	}
-	vec_each (name, &census.contested)
-		if (!copies_of(&census, name)->is_overridden &&
-		    !settle(separator, name, copies_of(&census, name)))
+	vec_each (name, &census->contested)
+		if (!copies_of(census, name)->is_overridden &&
+		    !settle(separator, name, copies_of(census, name)))
 			return false;
 	return true;
 }
@@ -259,108 +288,6 @@ static void list_holders(struct separator *separator, const struct unit *unit)
 
 /* ---- Renaming ---- */
 
-static bool is_in_name(unsigned char c)
-{
-	return isalnum(c) || c == '_';
-}
-
-/* Returns whether it changed anything. A name can be part of a longer one, as in .text.NAME. */
-static bool retag(const struct holder *holder, unsigned char *code, size_t size)
-{
-	struct span text = span_of(code, size);
-	struct buf name = { 0 };
-	bool changed = false;
-
-	for (size_t at = 0; (at = span_skip_past(text, at, MANGLED)) < size;) {
-		size_t start = at - strlen(MANGLED);
-
-		while (at < size && is_in_name(code[at]))
-			at++;
-		name.len = 0;
-		buf_add(&name, code + start, at - start);
-		if ((start && is_in_name(code[start - 1])) ||
-		    !map_get(&holder->renamed, buf_text(&name)))
-			continue;
-		memcpy(code + start, holder->tag, APART_TAG_SIZE);
-		changed = true;
-	}
-	return changed;
-}
-
-/* Appends the entry, and returns whether it changed. The output may get it, so it stays packed. */
-static bool add_entry(const struct holder *holder, const struct fatbin_entry *entry,
-                      struct pieces *entries)
-{
-	uint64_t flags = entry->header.flags;
-	enum codec codec = flags & FATBIN_ZSTD  ? CODEC_ZSTD
-	                   : flags & FATBIN_LZ4 ? CODEC_LZ4
-	                                        : CODEC_NONE;
-	struct span code = { 0 };
-	unsigned char *copy = fatbin_entry_code(entry, scratch_of_thread(), &code)
-	                              ? NULL
-	                              : arena_copy(code.data, code.size);
-
-	if (!copy || !retag(holder, copy, code.size)) {
-		pieces_add(entries, entry->bytes);
-		return false;
-	}
-
-	struct span packed = code = span_of(copy, code.size);
-
-	if (codec) {
-		packed = compress_code(codec, EFFORT_LINK, code, scratch_of_thread());
-		packed.data = arena_copy(packed.data, packed.size);
-	}
-	fatbin_add_repacked(entries, entry, codec, packed, code.size);
-	return true;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static struct args *renamed_kernels(const struct holder *holder, const struct module *module)
-{
-	const struct device_symbols *symbols = module_readable_symbols(module);
-	struct args *kernels = NEW(struct args);
-
-	for (size_t i = 0; symbols && i < symbols->kernels.len; i++)
-		if (map_get(&holder->renamed, symbols->kernels.items[i]))
-			args_add(kernels, str_format("%.*s%s", APART_TAG_SIZE, holder->tag,
-			                             symbols->kernels.items[i] + APART_TAG_SIZE));
-	if (kernels->len)
-		qsort(kernels->items, kernels->len, sizeof(*kernels->items), compare_names);
-	return kernels;
-}
-
-/* LTO IR cannot be changed, so the copy does without it. Gives NULL if no copy is needed. */
-static const struct module *renamed_module(const struct holder *holder, const struct unit *unit,
-                                           const struct module *module)
-{
-	struct pieces entries = { 0 };
-	struct fatbin fatbin;
-	bool changed = false;
-
-	vec_each (arch, &unit->archs)
-		if (module_pick(module, arch) && module_pick(module, arch)->kind == CODE_LTO)
-			return NULL;
-	vec_each (code, &module->codes)
-		if (code->kind != CODE_LTO)
-			changed |= add_entry(holder, code->detail, &entries);
-	if (!changed)
-		return NULL;
-
-	struct module *copy = arena_copy(module, sizeof(*module));
-	struct pieces whole = fatbin_build(&entries);
-
-	copy->bytes = pieces_flatten(&whole);
-	fatbin_parse(copy->bytes, &fatbin);
-	copy->codes = cuda_codes_of(&fatbin);
-	copy->detail = renamed_kernels(holder, module);
-	return copy;
-}
-
 /* By module: the copy that stands for it. */
 static struct slots rename_modules(const struct separator *separator, const struct unit *unit)
 {
@@ -369,12 +296,13 @@ static struct slots rename_modules(const struct separator *separator, const stru
 	size_t tags = 0, count = strlen(letters);
 
 	vec_each (holder, &separator->holders) {
-		if (!holder->renamed.entries)
+		if (!holder->renaming.names.entries)
 			continue;
-		holder->tag[0] = letters[count - 1 - tags / count % count];
-		holder->tag[1] = letters[tags++ % count];
+		holder->renaming.tag[0] = letters[count - 1 - tags / count % count];
+		holder->renaming.tag[1] = letters[tags++ % count];
 		vec_each (module, &holder->modules)
-			slots_set(&copies, module->index, renamed_module(holder, unit, module));
+			slots_set(&copies, module->index,
+			          renamed_module(&holder->renaming, unit, module));
 	}
 	return copies;
 }
@@ -406,9 +334,4 @@ bool apart_rename(const struct link *link, const struct unit *unit, struct group
 	}
 	*groups = renamed;
 	return true;
-}
-
-struct args apart_kernels(const struct module *module)
-{
-	return module->detail ? *(const struct args *)module->detail : (struct args){ 0 };
 }

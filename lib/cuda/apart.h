@@ -8,6 +8,3 @@
  * that has them. Reports a kernel that cannot be kept apart.
  */
 bool apart_rename(const struct link *link, const struct unit *unit, struct groups *groups);
-
-/* The new names of such a copy's kernels, as struct takers_names has them. Else none. */
-struct args apart_kernels(const struct module *module);

@@ -22,10 +22,10 @@ const char *record_text(const struct earlier_link *facts, const struct modules *
 	vec_each (option, &facts->options)
 		buf_format(&text, "option %s\n", option);
 	vec_each (library, &facts->libraries)
-		buf_format(&text, "library %016" PRIx64 " %016" PRIx64 " %s %s %s\n",
-		           library.identity, library.checksum,
-		           library.shares_state ? "shared" : "copied",
-		           library.needs ? library.needs : NO_NEEDS, library.name);
+		buf_format(
+			&text, "library %016" PRIx64 " %016" PRIx64 " %s %s %s\n", library.identity,
+			library.checksum, library.shares_state ? "shared" : "copied",
+			library.needed_section ? library.needed_section : NO_NEEDS, library.name);
 	if (facts->has_foreign_code)
 		buf_str(&text, "foreign\n");
 	return text.data;
@@ -38,9 +38,9 @@ static struct taken_library read_library(const struct args *words)
 	return (struct taken_library){ .identity = strtoull(words->items[1], NULL, 16),
 		                       .checksum = strtoull(words->items[2], NULL, 16),
 		                       .shares_state = str_equal(words->items[3], "shared"),
-		                       .needs = str_equal(words->items[4], NO_NEEDS)
-		                                        ? NULL
-		                                        : words->items[4],
+		                       .needed_section = str_equal(words->items[4], NO_NEEDS)
+		                                                 ? NULL
+		                                                 : words->items[4],
 		                       .name = args_join(&name, " ") };
 }
 

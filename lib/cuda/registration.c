@@ -4,11 +4,11 @@
 #include "binary/elf_writer.h"
 #include "binary/fatbin.h"
 #include "binary/runtime_objects.h"
-#include "cuda/apart.h"
 #include "cuda/compile.h"
 #include "cuda/cuda.h"
 #include "cuda/identity.h"
 #include "cuda/record.h"
+#include "cuda/renamed.h"
 #include "cuda/scan.h"
 #include "cuda/two_runtimes.h"
 #include "pack/prune.h"
@@ -130,7 +130,7 @@ static struct taken_library describe(const struct builder *builder, const struct
 		.name = library_name(library),
 		.identity = library->identity,
 		.checksum = registration_checksum(library),
-		.needs = two_runtimes_need(builder->link, unit, library).section,
+		.needed_section = two_runtimes_need(builder->link, unit, library).section,
 	};
 
 	vec_each (module, &library->modules) {
@@ -138,7 +138,7 @@ static struct taken_library describe(const struct builder *builder, const struct
 
 		taken.shares_state |= map_get(&unit->sharing.stateful, module->id) != NULL;
 		if (listed && library->identity &&
-		    (offset_of(module) == NO_OFFSET || apart_kernels(listed->module).len))
+		    (offset_of(module) == NO_OFFSET || renamed_kernels(listed->module).len))
 			taken.checksum = 0;
 	}
 	return taken;
@@ -205,7 +205,9 @@ static struct elf_symbol *add_libraries(struct builder *builder, const struct ro
 		        label(builder, builder->tables, ".Llibrary"));
 		add_pointer(builder, add_string(builder, builder->strings, taken.name), 0);
 		add_pointer(builder,
-		            taken.needs ? add_string(builder, builder->strings, taken.needs) : NULL,
+		            taken.needed_section
+		                    ? add_string(builder, builder->strings, taken.needed_section)
+		                    : NULL,
 		            0);
 		elf_writer_number(builder->tables, taken.checksum);
 		elf_writer_number(builder->tables, taken.identity);
@@ -289,14 +291,14 @@ static void add_module(struct builder *builder, const struct listed *listed)
 	                    : NULL,
 	            0);
 	add_pointer(builder, listed->kernels, 0);
-	elf_writer_number(builder->tables, apart_kernels(module).len);
+	elf_writer_number(builder->tables, renamed_kernels(module).len);
 	elf_writer_number(builder->tables, 0);
 }
 
 /* The list for struct takers_names, or NULL. */
 static struct elf_symbol *add_kernels(struct builder *builder, const struct module *module)
 {
-	struct args kernels = apart_kernels(module);
+	struct args kernels = renamed_kernels(module);
 	struct elf_symbol *first =
 		kernels.len ? label(builder, builder->tables, ".Lkernels") : NULL;
 

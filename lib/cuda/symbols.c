@@ -13,9 +13,6 @@
 
 #define LARGEST_NUMBER 16 /* bytes */
 
-/* How the names of virtual tables and type information start. They never change. */
-#define VIRTUAL_TABLE "_ZT"
-
 bool cuda_is_system_call(const char *symbol)
 {
 	return str_among(symbol, "vprintf vfprintf malloc free __assertfail __profile") ||
@@ -80,7 +77,7 @@ static bool is_library_tag(const struct gpu_symbol *symbol)
 	       str_after(rest, "4cuda6ranges");
 }
 
-bool cuda_is_idle_kernel(const char *name)
+bool cuda_is_cubs_empty_kernel(const char *name)
 {
 	return str_after(name, "_ZN3cub") && strstr(name, "11EmptyKernelIvEEvv");
 }
@@ -101,7 +98,7 @@ static bool may_be_copied(const struct gpu_symbol *symbol)
 		return symbol->linkage != GPU_LOCAL ||
 		       str_after(without_static_prefix(symbol->name), "_ZZ");
 	case GPU_KERNEL:
-		return cuda_is_idle_kernel(symbol->name);
+		return cuda_is_cubs_empty_kernel(symbol->name);
 	default:
 		return true;
 	}
@@ -173,8 +170,11 @@ static void add(struct device_symbols *out, const struct gpu_symbol *symbol)
 	if (!out->exists_once && !may_be_copied(symbol))
 		out->exists_once = symbol->name;
 	if (symbol->kind == GPU_VARIABLE && !cuda_is_constant(symbol) &&
-	    !str_after(symbol->name, VIRTUAL_TABLE))
+	    !str_after(symbol->name, CUDA_VIRTUAL_TABLE)) {
 		args_add(&out->variables, symbol->name);
+		if (!symbol->digest && symbol->size > 1)
+			out->changing_variable = symbol->name;
+	}
 	if (symbol->is_managed)
 		args_add(&out->managed, symbol->name);
 	out->has_managed |= symbol->is_managed;

@@ -4,6 +4,9 @@
 #include "binary/gpu_code.h"
 #include "input/object.h"
 
+/* How the names of virtual tables and type information start. They never change. */
+#define CUDA_VIRTUAL_TABLE "_ZT"
+
 /* Reads machine code or PTX. Returns NULL or a fault. */
 const char *cuda_read_code(const struct code *code, enum gpu_depth depth, struct gpu_code *out);
 
@@ -15,7 +18,7 @@ const char *cuda_read_symbols(const struct module *module, const struct code *co
 bool cuda_is_constant(const struct gpu_symbol *variable);
 
 /* Whether it is the kernel that every user of CUB has, and that is never launched. */
-bool cuda_is_idle_kernel(const char *name);
+bool cuda_is_cubs_empty_kernel(const char *name);
 
 bool cuda_is_builtin(const char *symbol);
 

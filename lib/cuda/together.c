@@ -12,7 +12,7 @@
 struct takeover {
 	const struct object *taker, *library;
 	bool is_stale, shares_state;
-	const char *needs; /* see struct taken_library */
+	const char *needed_section; /* see struct taken_library */
 };
 
 struct takeovers {
@@ -130,7 +130,7 @@ static struct takeovers takeovers_among(const struct objects *loaded)
 							 .is_stale = !is_unchanged(library, &taken,
 					                                           earlier),
 							 .shares_state = taken.shares_state,
-							 .needs = taken.needs });
+							 .needed_section = taken.needed_section });
 			}
 		}
 	}
@@ -250,11 +250,11 @@ static void check_moved(const struct objects *loaded, struct load_faults *out)
 			continue;
 		slots_set(&reported, later->index, later);
 
-		const char *why = twins_conflict(pair.first, pair.later);
+		const char *why = moved_conflict(&pair);
 
 		if (why)
 			report(out, later, true, why);
-		else if (!modules_are_twins(pair.first, pair.later))
+		else
 			report_copies(loaded, pair.variable, pair.first->object, later, out);
 	}
 }
@@ -275,7 +275,8 @@ void together_check(const struct objects *loaded, struct load_faults *out)
 				       "%s has changed since this was linked with its device code; "
 				       "relink it",
 				       takeover.library->name));
-		else if (two_runtimes_clash(takeover.taker, takeover.library, takeover.needs))
+		else if (two_runtimes_clash(takeover.taker, takeover.library,
+		                            takeover.needed_section))
 			report(out, takeover.taker, true,
 			       str_format(
 				       "%s could not use the device code that the two share, since "

@@ -28,9 +28,10 @@
 
 static bool has_shared_runtime(const struct object *file)
 {
-	return object_has_symbol(file, "__cudaRegisterF", false) ||
-	       object_has_symbol(file, "__cudaRegisterVar", false) ||
-	       object_has_symbol(file, REGISTER_MANAGED, false);
+	for (size_t i = 0; i < COUNT(shared_runtime_imports); i++)
+		if (object_has_symbol(file, shared_runtime_imports[i], false))
+			return true;
+	return false;
 }
 
 static bool has_old_runtime(const struct link *link, const struct object *library)
@@ -60,10 +61,10 @@ struct runtime_need two_runtimes_need(const struct link *link, const struct unit
 		const struct device_symbols *symbols = unit_symbols(unit, module);
 
 		if (is_old && symbols->kernels.len)
-			return (struct runtime_need){ LIBRARY_NEVER_APART,
+			return (struct runtime_need){ LIBRARY_NO_SUCH_SECTION,
 				                      symbols->kernels.items[0] };
 		if (symbols->has_managed && symbols->variables.len)
-			return (struct runtime_need){ is_old ? LIBRARY_NEVER_APART
+			return (struct runtime_need){ is_old ? LIBRARY_NO_SUCH_SECTION
 				                             : LIBRARY_FINDS_MANAGED,
 				                      symbols->variables.items[0] };
 		if (is_old && symbols->variables.len)
@@ -193,7 +194,7 @@ static bool check_host_uses(const struct link *link, const struct unit *unit,
 				*map_slot(&names, symbol.name) = NULL;
 		vec_each (module, &object->modules)
 			vec_each (name, &unit_symbols(unit, module)->kernels)
-				if (!cuda_is_idle_kernel(name))
+				if (!cuda_is_cubs_empty_kernel(name))
 					map_add(&own_kernels, name, object);
 	}
 	vec_each (object, &users) {

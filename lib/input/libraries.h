@@ -5,10 +5,12 @@
 
 struct libraries {
 	struct objects list;
-	struct map by_name; /* as DT_NEEDED can have it: the first of each name, and each by its
-	                       path */
-	struct slots
-		mentions; /* by object: the input that names it, or the library that needs it */
+
+	/* By what DT_NEEDED can hold: the first of each name, and each by its path. */
+	struct map by_name;
+
+	/* By object: the input that names it, or the library that needs it. */
+	struct slots mentions;
 };
 
 /* Reports a failure. */

@@ -35,8 +35,9 @@ struct device_function {
 struct device_symbols {
 	struct args strong, weak, undefined;
 	struct args kernels;
-	struct args variables; /* that the program can change, local ones too */
-	struct args managed;   /* those of them that are __managed__ */
+	struct args variables;         /* that the program can change, local ones too */
+	struct args managed;           /* those of them that are __managed__ */
+	const char *changing_variable; /* one with no first value, so surely no constant; or NULL */
 	bool has_managed;
 	bool opaque; /* the code cannot be read, so the lists are a guess */
 
@@ -123,8 +124,10 @@ struct taken_library {
 	const char *name;
 	uint64_t identity; /* or 0 */
 	uint64_t checksum; /* of its modules' bytes, or 0 if only the identity will do */
-	const char *needs; /* a section that it must have if the two have a runtime each, or NULL */
 	bool shares_state; /* the link's code reaches a variable of the library's */
+
+	/* What it must have if the two have a CUDA runtime each, or NULL: see runtime/library.h. */
+	const char *needed_section;
 };
 
 /* A device link that was done before. */

@@ -2,15 +2,17 @@
  * Each sealed archive has its own image, so a variable that is in two would have two values. Its
  * device link therefore defines a host symbol for each variable, and any linker refuses the second.
  *
- * That does not reach across shared libraries. So the archive also has notes, in a section that
+ * That does not reach across shared libraries. So the archive has notes, in a section that
  * survives stripping, and that ends up in whichever library takes the archive in:
  *
  *     variable TAG NAME    the image has it, and only its own module uses it
  *     shared TAG NAME      the image has it, and other modules may use it too
  *     member TAG ID        the library has the host code of a module that may use a shared one
  *
- * And it has one ordinary symbol, the probe. A library that hides that, as it would a host variable
- * of the archive's, has asked for a copy of its own.
+ * A template's variables get no note, since libraries that are not taken over each have their own.
+ *
+ * The archive also has one ordinary symbol, the probe. A library that hides that, as it would a
+ * host variable of the archive's, has asked for a copy of its own.
  */
 #include "pack/seal_variables.h"
 
@@ -58,36 +60,26 @@ static struct args variables_of(const struct module *module)
 
 /* ---- Marking an archive ---- */
 
-/* Those that use another's symbols, whose symbols another uses, or that have a variable of another.
- */
-static void find_sharers(const struct unit *unit, struct map *sharers)
+/* Notes each module that refers to another, or that another refers to. */
+static void find_connected(const struct unit *unit, struct map *connected)
 {
 	struct map definers = { 0 };
 
 	vec_each (module, &unit->modules.list) {
-		struct args variables = variables_of(module);
-
-		vec_each (name, &variables) {
-			if (map_add(&definers, name, module))
-				continue;
-			map_add(sharers, ((const struct module *)map_get(&definers, name))->id,
-			        name);
-			map_add(sharers, module->id, name);
-		}
 		vec_each (name, &symbols_of(module)->strong)
 			map_add(&definers, name, module);
 		vec_each (name, &symbols_of(module)->weak)
 			map_add(&definers, name, module);
 		if (symbols_of(module)->opaque)
-			map_add(sharers, module->id, module);
+			map_add(connected, module->id, module);
 	}
 	vec_each (module, &unit->modules.list) {
 		vec_each (name, &symbols_of(module)->undefined) {
 			const struct module *definer = map_get(&definers, name);
 
 			if (definer) {
-				map_add(sharers, definer->id, name);
-				map_add(sharers, module->id, name);
+				map_add(connected, definer->id, name);
+				map_add(connected, module->id, name);
 			}
 		}
 	}
@@ -135,7 +127,7 @@ void seal_mark_link(struct seal_marks *marks, const struct unit *unit, struct el
 	struct buf notes = { 0 };
 
 	if (has_notes)
-		find_sharers(unit, &marks->sharers);
+		find_connected(unit, &marks->connected);
 	vec_each (module, &unit->modules.list) {
 		struct args names = variables_of(module);
 
@@ -146,10 +138,10 @@ void seal_mark_link(struct seal_marks *marks, const struct unit *unit, struct el
 				section = elf_writer_section(writer, MARK_SECTION, SHF_ALLOC, 1);
 			add_mark(writer, section, str_format(MARK "%s", name), STB_GLOBAL)->other =
 				STV_HIDDEN;
-			if (has_notes)
+			if (has_notes && !args_has(&symbols_of(module)->weak, name))
 				add_note(&notes,
-				         map_get(&marks->sharers, module->id) ? "shared"
-				                                              : "variable",
+				         map_get(&marks->connected, module->id) ? "shared"
+				                                                : "variable",
 				         marks->tag, name);
 		}
 	}
@@ -165,7 +157,7 @@ void seal_mark_member(const struct seal_marks *marks, const struct object *membe
 	struct buf notes = { 0 };
 
 	vec_each (module, &member->modules)
-		if (marks->has_probe && map_get(&marks->sharers, module->id))
+		if (marks->has_probe && map_get(&marks->connected, module->id))
 			add_note(&notes, "member", marks->tag, module->id);
 	write_notes(&notes, writer);
 }
@@ -218,18 +210,18 @@ static bool check_archives(const struct link *link, const struct selection *sele
 /* ---- Archives that are inside shared libraries ---- */
 
 /* What one library, or the output, has of one sealed archive. */
-struct share {
+struct holding {
 	const char *holder, *tag;
 	struct args variables, members;
 	const char *shared; /* one of the variables that several modules may use, or NULL */
 };
 
-struct shares {
-	VEC(struct share *) list;
+struct holdings {
+	VEC(struct holding *) list;
 	struct map by_key;
 };
 
-static void read_notes(const struct object *object, const char *holder, struct shares *shares)
+static void read_notes(const struct object *object, const char *holder, struct holdings *holdings)
 {
 	struct elf_section section = { 0 };
 
@@ -243,20 +235,20 @@ static void read_notes(const struct object *object, const char *holder, struct s
 		if (words.len != 3)
 			continue;
 
-		struct share **share = (void *)map_slot(
-			&shares->by_key, str_format("%s %s", words.items[1], holder));
+		struct holding **holding = (void *)map_slot(
+			&holdings->by_key, str_format("%s %s", words.items[1], holder));
 
-		if (!*share) {
-			*share = arena_copy(
-				&(struct share){ .holder = holder, .tag = words.items[1] },
-				sizeof(**share));
-			vec_push(&shares->list, *share);
+		if (!*holding) {
+			*holding = arena_copy(
+				&(struct holding){ .holder = holder, .tag = words.items[1] },
+				sizeof(**holding));
+			vec_push(&holdings->list, *holding);
 		}
-		args_add(str_equal(words.items[0], "member") ? &(*share)->members
-		                                             : &(*share)->variables,
+		args_add(str_equal(words.items[0], "member") ? &(*holding)->members
+		                                             : &(*holding)->variables,
 		         words.items[2]);
-		if (str_equal(words.items[0], "shared") && !(*share)->shared)
-			(*share)->shared = words.items[2];
+		if (str_equal(words.items[0], "shared") && !(*holding)->shared)
+			(*holding)->shared = words.items[2];
 	}
 }
 
@@ -266,22 +258,22 @@ static bool has_notes(const struct object *library)
 }
 
 /* Appends those that the library does not keep to itself. */
-static void add_library(const struct object *library, struct shares *out)
+static void add_library(const struct object *library, struct holdings *out)
 {
-	struct shares own = { 0 };
+	struct holdings own = { 0 };
 
 	if (has_notes(library))
 		read_notes(library, library->name, &own);
-	vec_each (share, &own.list)
-		if (object_has_symbol(library, str_format(PROBE "%s", share->tag), true))
-			vec_push(&out->list, share);
+	vec_each (holding, &own.list)
+		if (object_has_symbol(library, str_format(PROBE "%s", holding->tag), true))
+			vec_push(&out->list, holding);
 }
 
 /*
  * With one archive in two files, the dynamic loader gives both the first one's host functions, and
  * so its image. The later one's image comes into use only through a member that the first lacks.
  */
-static const char *used_twice(const struct share *first, const struct share *later)
+static const char *used_twice(const struct holding *first, const struct holding *later)
 {
 	struct map members = { 0 };
 
@@ -293,31 +285,31 @@ static const char *used_twice(const struct share *first, const struct share *lat
 	return NULL;
 }
 
-static const char *twice(const char *holder, const char *name, const struct share *share)
+static const char *twice(const char *holder, const char *name, const struct holding *holding)
 {
 	return str_format(
 		"%s: the device variable %s would exist twice, since %s has it from a sealed "
 		"archive; put all of the code that uses it into one of the two, or link a library "
 		"with -Wl,--exclude-libs,ALL to keep its own",
-		holder, demangle(name), share->holder);
+		holder, demangle(name), holding->holder);
 }
 
 /* The first clash among the archives, or between one and the modules, or NULL. */
-static const char *find_clash(const struct shares *shares, const struct modules *modules)
+static const char *find_clash(const struct holdings *holdings, const struct modules *modules)
 {
 	struct map by_tag = { 0 }, by_variable = { 0 };
 
-	vec_each (share, &shares->list) {
-		const struct share *first = map_get(&by_tag, share->tag);
+	vec_each (holding, &holdings->list) {
+		const struct holding *first = map_get(&by_tag, holding->tag);
 
-		if (first && used_twice(first, share))
-			return twice(share->holder, share->shared, first);
+		if (first && used_twice(first, holding))
+			return twice(holding->holder, holding->shared, first);
 		if (!first || !first->members.len)
-			*map_slot(&by_tag, share->tag) = share;
-		for (size_t i = 0; !first && i < share->variables.len; i++)
-			if (!map_add(&by_variable, share->variables.items[i], share))
-				return twice(share->holder, share->variables.items[i],
-				             map_get(&by_variable, share->variables.items[i]));
+			*map_slot(&by_tag, holding->tag) = holding;
+		for (size_t i = 0; !first && i < holding->variables.len; i++)
+			if (!map_add(&by_variable, holding->variables.items[i], holding))
+				return twice(holding->holder, holding->variables.items[i],
+				             map_get(&by_variable, holding->variables.items[i]));
 	}
 	for (size_t i = 0; by_variable.entries && i < modules->len; i++) {
 		struct args names = variables_of(modules->items[i]);
@@ -346,15 +338,15 @@ static bool may_hide_own(const struct link *link)
 
 static bool check_libraries(const struct link *link, const struct selection *selection)
 {
-	struct shares shares = { 0 };
+	struct holdings holdings = { 0 };
 	struct modules modules = { 0 };
 
 	for (size_t i = 0; link->libraries.list.len && i < link->inputs.objects.len; i++)
 		if (is_loaded_with(link->inputs.objects.items[i], selection, NOTE_SECTION) &&
 		    !may_hide_own(link))
-			read_notes(link->inputs.objects.items[i], link->output, &shares);
+			read_notes(link->inputs.objects.items[i], link->output, &holdings);
 
-	bool any = shares.list.len && selection->libraries_in_use.values.len;
+	bool any = holdings.list.len && selection->libraries_in_use.values.len;
 
 	vec_each (library, &link->libraries.list)
 		any |= has_notes(library);
@@ -369,12 +361,12 @@ static bool check_libraries(const struct link *link, const struct selection *sel
 			vec_push(&modules, module);
 	vec_each (library, &link->libraries.list) {
 		if (slots_get(&in_use, library->index)) {
-			add_library(library, &shares);
+			add_library(library, &holdings);
 			add_open_modules(library, &modules);
 		}
 	}
 
-	const char *clash = find_clash(&shares, &modules);
+	const char *clash = find_clash(&holdings, &modules);
 
 	return !clash || fail("%s", clash);
 }
@@ -386,12 +378,12 @@ bool seal_check_variables(const struct link *link, const struct selection *selec
 
 const char *seal_clash_among(const struct objects *loaded)
 {
-	struct shares shares = { 0 };
+	struct holdings holdings = { 0 };
 	struct modules modules = { 0 };
 
 	vec_each (library, loaded) {
-		add_library(library, &shares);
+		add_library(library, &holdings);
 		add_open_modules(library, &modules);
 	}
-	return find_clash(&shares, &modules);
+	return find_clash(&holdings, &modules);
 }

@@ -8,7 +8,7 @@
 struct seal_marks {
 	const char *tag;
 	struct map variables; /* that have their symbol */
-	struct map sharers;   /* the ids of the modules that may share one with another module */
+	struct map connected; /* the ids of the modules that use another, or are used by one */
 	bool has_probe;
 };
 

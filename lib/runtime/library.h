@@ -19,7 +19,7 @@
 #include <string.h>
 
 #define LIBRARY_SECTION ".rdcwrap.library"
-#define LIBRARY_FORMAT 1
+#define LIBRARY_FORMAT 2
 #define LIBRARY_TAKER "rdcwrap_takes_over_"
 
 /*
@@ -28,7 +28,11 @@
  */
 #define LIBRARY_NO_LOOKUPS ".rdcwrap.no_lookups" /* its host code names no variable to CUDA */
 #define LIBRARY_FINDS_MANAGED ".rdcwrap.managed" /* it has runtime/managed.c */
-#define LIBRARY_NEVER_APART ".rdcwrap.never"     /* no library has this one */
+#define LIBRARY_NO_SUCH_SECTION ".rdcwrap.never" /* for where nothing would help */
+
+/* The static runtime's functions are hidden, so a file imports these only from the shared one. */
+static const char *const shared_runtime_imports[] = { "__cudaRegisterF", "__cudaRegisterVar",
+	                                              "__cudaRegisterManagedVar" };
 
 /* The rank of a module that has no device code, and so is no part of the identity. */
 #define LIBRARY_NO_RANK UINT64_MAX
@@ -57,7 +61,7 @@ struct library_module {
 };
 
 /* A kernel that cuda/apart.c gave another name differs from its old one in the first two bytes. */
-#define APART_TAG_SIZE 2
+#define RENAMED_TAG_SIZE 2
 
 /* How the taker's image spells the names that a module registers. */
 struct takers_names {

@@ -45,15 +45,15 @@ static void append(const char *piece, size_t size, void *data)
 
 static int compare_untagged(const void *name, const void *kernel)
 {
-	return strcmp((const char *)name + APART_TAG_SIZE,
-	              *(const char *const *)kernel + APART_TAG_SIZE);
+	return strcmp((const char *)name + RENAMED_TAG_SIZE,
+	              *(const char *const *)kernel + RENAMED_TAG_SIZE);
 }
 
 /* The CUDA runtime keeps the pointer, so a new name is never freed. */
 const char *rdcwrap_takers_name(const char *name)
 {
 	const struct takers_names *names = &rdcwrap_library.names;
-	const char *const *kernel = names->kernel_count && !strncmp(name, "_Z", APART_TAG_SIZE)
+	const char *const *kernel = names->kernel_count && !strncmp(name, "_Z", RENAMED_TAG_SIZE)
 	                                    ? bsearch(name, names->kernels, names->kernel_count,
 	                                              sizeof(*kernel), compare_untagged)
 	                                    : NULL;

@@ -217,21 +217,23 @@ static _Noreturn void refuse_stale(const char *library, const char *what)
 	_exit(CANNOT_LOAD);
 }
 
-/* The static runtime's functions are hidden, so a file names them only if it has the shared one. */
 static bool shares_our_runtime(const struct dl_phdr_info *info)
 {
-	static const char name[] = "__cudaRegisterF";
 	struct dl_phdr_info runtime = file_at((void *)(uintptr_t)__cudaRegisterFatBinary);
 	struct loaded_bytes names = find_section(info, ".dynstr");
+	bool imports = false;
 
-	return !holds(&runtime, &latest) && names.start &&
-	       memmem(names.start, names.size, name, strlen(name));
+	for (size_t i = 0; i < sizeof(shared_runtime_imports) / sizeof(char *); i++)
+		imports |= names.start && memmem(names.start, names.size, shared_runtime_imports[i],
+		                                 strlen(shared_runtime_imports[i]));
+	return imports && !holds(&runtime, &latest);
 }
 
 /* The link saw to this, but a library can be linked again, in another way, with the same code. */
 static void check_runtime(const struct dl_phdr_info *info, const struct linked_library *library)
 {
-	if (!library->needs || has_section(info, library->needs, &(Elf64_Shdr){ 0 }) ||
+	if (!library->needed_section ||
+	    has_section(info, library->needed_section, &(Elf64_Shdr){ 0 }) ||
 	    shares_our_runtime(info))
 		return;
 	fprintf(stderr,

@@ -29,10 +29,10 @@ struct loaded_bytes {
 
 struct linked_library {
 	const char *name;
-	const char
-		*needs; /* the section that it must have if its CUDA runtime is not ours, or NULL */
-	uint64_t checksum; /* of its __nv_relfatbin at link time, or 0 if only the identity will do
-	                    */
+	const char *needed_section; /* if its CUDA runtime is not ours; or NULL */
+
+	/* Of its __nv_relfatbin at link time, or 0 if only the identity will do. */
+	uint64_t checksum;
 	uint64_t identity; /* or 0, if it had none */
 
 	/* If it had: the indexes of our copies of its modules, by their ranks, and their image. */

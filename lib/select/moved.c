@@ -8,8 +8,8 @@
  * A library with an identity can register a module under any id that its taker has for it. So its
  * copy is given the other's id, and every later pass sees two copies of one module.
  *
- * Copies are known by their source's name, which costs nothing to compare, and then by a device
- * symbol that both define strongly, which two different modules of one program could not.
+ * Comparing code is slow. So copies are first matched by their source's name, and then by a device
+ * symbol that both define strongly. Modules with none have nothing that other code could share.
  */
 #include "select/moved.h"
 
@@ -68,7 +68,8 @@ struct moved_pairs moved_among(const struct modules *modules)
 		const struct module *first =
 			map_add(&firsts, key, module) ? module : map_get(&firsts, key);
 
-		if (object_is_shared(module->object) && !str_equal(first->id, module->id))
+		if (object_is_shared(module->object) && !str_equal(first->id, module->id) &&
+		    !modules_are_twins(first, module))
 			vec_push(&pairs.list,
 			         (struct moved_pair){ .first = first,
 			                              .later = module,
@@ -117,8 +118,8 @@ static bool is_selected(const struct selection *selection, const struct module *
 }
 
 /*
- * Copies with no variables can stay two, unless they are to be in one image. A first copy takes
- * only the id of one that cannot change, and only once, so that this comes to an end.
+ * Copies with no variables can stay two, unless they are to be in one image. The first copy yields
+ * only to one that cannot, or that has more archs, so this comes to an end.
  */
 bool moved_unite(const struct link *link, const struct selection *selection)
 {
@@ -130,18 +131,29 @@ bool moved_unite(const struct link *link, const struct selection *selection)
 		if (pairs.list.len && !module->object->identity)
 			map_add(&fixed, module->id, module);
 	vec_each (pair, &pairs.list) {
-		bool later_yields = pair.later->object->identity;
+		const struct module *first = pair.first, *later = pair.later;
 
-		if (!(pair.variable ||
-		      (is_selected(selection, pair.first) && is_selected(selection, pair.later))) ||
-		    (!later_yields && map_get(&fixed, pair.first->id)) ||
-		    modules_are_twins(pair.first, pair.later))
+		if (!pair.variable &&
+		    !(is_selected(selection, first) && is_selected(selection, later)))
 			continue;
-		take_id(later_yields ? pair.later : pair.first,
-		        later_yields ? pair.first : pair.later);
+		if (!map_get(&fixed, first->id) &&
+		    (!later->object->identity || later->codes.len > first->codes.len))
+			take_id(first, later);
+		else if (later->object->identity)
+			take_id(later, first);
+		else
+			continue;
 		changed = true;
 	}
 	return changed;
+}
+
+/* Two copies of a constant do no harm, so it takes a variable that surely changes. */
+const char *moved_conflict(const struct moved_pair *pair)
+{
+	return module_readable_symbols(pair->later)->changing_variable
+	               ? twins_conflict(pair->first, pair->later)
+	               : NULL;
 }
 
 bool moved_check(const struct link *link, const struct selection *selection)
@@ -151,16 +163,18 @@ bool moved_check(const struct link *link, const struct selection *selection)
 
 	vec_each (pair, &pairs.list) {
 		const struct object *first = pair.first->object, *later = pair.later->object;
+		bool changes = module_readable_symbols(pair.later)->changing_variable;
 
 		if (!pair.variable || link->policy.goal == GOAL_DEVICE_LINK ||
-		    !map_add(&judged, str_format("%zu %zu", first->index, later->index), first))
+		    !map_add(&judged, str_format("%zu %zu %d", first->index, later->index, changes),
+		             first))
 			continue;
 
-		const char *why = twins_conflict(pair.first, pair.later);
+		const char *why = moved_conflict(&pair);
 
 		if (why)
 			return fail("%s: %s", later->name, why);
-		if (!modules_are_twins(pair.first, pair.later))
+		if (map_add(&judged, later->name, later))
 			warn("%s: it keeps its own %s, as without rdcwrap, since %s has the same "
 			     "code "
 			     "from another folder; to share that, link it through rdcwrap",

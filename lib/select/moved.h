@@ -13,7 +13,7 @@ struct moved_pairs {
 	VEC(struct moved_pair) list;
 };
 
-/* Pairs each such copy among the modules with the first one, whether or not their code is alike. */
+/* Pairs each such copy among the modules with the first one. */
 struct moved_pairs moved_among(const struct modules *modules);
 
 /*
@@ -21,6 +21,9 @@ struct moved_pairs moved_among(const struct modules *modules);
  * whether it did that to any, in which case the modules have to be selected again.
  */
 bool moved_unite(const struct link *link, const struct selection *selection);
+
+/* Why the two must not stay two, or NULL. */
+const char *moved_conflict(const struct moved_pair *pair);
 
 /* Refuses a link in which host code would mix up the variables of copies that stay two. */
 bool moved_check(const struct link *link, const struct selection *selection);

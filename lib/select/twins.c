@@ -145,6 +145,38 @@ static bool joins(const struct module *copy, const struct module *linked,
 	return copy->interposable && !(linked->object->identity && copy->object->identity);
 }
 
+/* A library whose variables this one took over, and that the link takes over too; or NULL. */
+static const char *contested_base(const struct link *link, const struct selection *selection,
+                                  const struct object *library)
+{
+	vec_each (earlier, &library->links) {
+		vec_each (taken, &earlier->libraries) {
+			const struct object *base = map_get(&link->libraries.by_name, taken.name);
+
+			for (size_t i = 0; base && taken.shares_state && i < base->modules.len; i++)
+				if (module_set_has(&selection->modules, base->modules.items[i]))
+					return base->name;
+		}
+	}
+	return NULL;
+}
+
+/* `copy` is in a library, and `linked` is its twin in the link's image. */
+static bool check_linked_twin(const struct link *link, const struct selection *selection,
+                              const struct module *copy, const struct module *linked)
+{
+	const char *base = contested_base(link, selection, copy->object);
+
+	if (joins(copy, linked, selection))
+		return fail("%s: its kernels would run the code in %s, another build of the same "
+		            "source (%s); build both alike, or " KEEP_ITS_OWN,
+		            copy->object->name, linked->object->name, copy->id);
+	return !base || fail("%s: the device variables of %s would exist twice, since it cannot be "
+	                     "in one image with %s, another build of the same source (%s); give "
+	                     "the two builds' kernels and device functions different names",
+	                     copy->object->name, base, linked->object->name, copy->id);
+}
+
 bool twins_check(const struct link *link, const struct selection *selection)
 {
 	struct map copies = { 0 }, judged = { 0 };
@@ -160,11 +192,8 @@ bool twins_check(const struct link *link, const struct selection *selection)
 		const char *why;
 
 		if (linked && linked != module && modules_are_twins(linked, module) &&
-		    joins(module, linked, selection))
-			return fail(
-				"%s: its kernels would run the code in %s, another build of the "
-				"same source (%s); build both alike, or " KEEP_ITS_OWN,
-				module->object->name, linked->object->name, module->id);
+		    !check_linked_twin(link, selection, module, linked))
+			return false;
 		vec_each (first, &before)
 			if (modules_are_twins(first, module) &&
 			    map_add(&judged,

@@ -169,7 +169,7 @@ plain_program() {
 }
 
 @test "and so they do in one image, whatever the template's code depends on" {
-	local expected="left=1111 right=2222 base=1"
+	local expected="left=111111 right=222222 base=1"
 	for RUNTIME in static shared; do
 		inline_siblings 2
 		assert_runs "$expected" link main.o -lleft -lright -lbase
@@ -186,7 +186,7 @@ plain_program() {
 @test "also where a library has the template twice, once in a copy of another's module" {
 	base_object && library base && inline_object left 2 && inline_object right 2 && inline_object own 1
 	library right left.o -lbase && library left -lbase
-	assert_runs "own=1111 left=2222 right=2222" link main.o own.o -lleft -lright -lbase
+	assert_runs "own=111111 left=222222 right=222222" link main.o own.o -lleft -lright -lbase
 }
 
 @test "copies of a module from two folders have one of each variable" {

@@ -51,6 +51,22 @@ load libraries
 	assert_equal "$(registrations app | grep -c '^image .* linked')" 2
 }
 
+@test "twins that both use another library's variables are refused, as they would need one image" {
+	echo 'extern "C" __device__ int base_next();
+		__global__ void twin_kernel(int *out) { *out = base_next() + VALUE; }
+		extern "C" int RUN() { twin_kernel<<<1, 1>>>(0); return 0; }' >twin.cu
+	fixture one.o twin.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC -DVALUE=1 -DRUN=one_run
+	fixture two.o twin.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC -DVALUE=2 -DRUN=two_run
+	main_calling one two
+	base_object && library base && library one -lbase && library two -lbase
+	run link main.o -lone -ltwo -o app
+	assert_refused app "libbase.so would exist twice" libone.so libtwo.so "different names"
+
+	base_object -DSTATELESS && library base && library one -lbase && library two -lbase
+	link main.o -lone -ltwo -o app
+	assert_contains "$(registrations app)" "image libone.so linked"
+}
+
 @test "builds for different archs cannot be shown to be alike, so each keeps its own code" {
 	twins -Xcompiler -fPIC && twin_object one 1 -arch=sm_80 -Xcompiler -fPIC
 	library one && library two

@@ -49,6 +49,31 @@ users() {
 	assert_linked app sm_90 base base left right top
 }
 
+@test "the copy with more archs is the one that is linked" {
+	base_object && user_object left base && main_calling left right
+	moved_base_object "$(gencode sm_80)"
+	fixture right.o "$SOURCES/user.cu" nvcc -dc -arch=sm_90 "$(gencode sm_80)" -Xcompiler -fPIC -DNAME=right -DFIRST=base
+	library left base.o && library right moved.o
+	link main.o -lleft -lright -o app
+	assert_contains "$(registrations app)" "kernel right_kernel sm_80,sm_90"
+}
+
+@test "modules that merely have one file name and one hidden kernel have nothing to do with each other" {
+	echo 'int log_line(void) { return 0; }' >log.c && gcc -c -fPIC log.c
+	for name in left right; do
+		mkdir $name
+		echo "static __device__ int ${name}_count; __global__ void init() { ${name}_count += ${#name}; }
+			extern \"C\" int log_line();
+			extern \"C\" int ${name}_run() { init<<<1, 1>>>(); return log_line(); }" >$name/util.cu
+		fixture $name.o $name/util.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC
+		library $name log.o
+	done
+	main_calling left right
+	run -0 link main.o -lleft -lright -o app
+	assert_equal "$output" ""
+	rdcwrap verify app
+}
+
 @test "copies with no variable stay where they are, unless they must be in one image" {
 	users -DSTATELESS
 	library left base.o && library right moved.o

@@ -144,6 +144,15 @@ load libraries
 	assert_output "libbase.so could not use the device code"
 }
 
+@test "one with no kernel and no device link is known to have the shared runtime" {
+	echo '__managed__ int counter; extern "C" __device__ int base_next() { return ++counter; }' >base.cu
+	fixture base.o base.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC
+	g++ -shared base.o -L"$(cuda_library_dir)" -lcudart -o libbase.so
+	user_object left base && main_calling left
+	RUNTIME=shared link main.o left.o -lbase -o app
+	assert_linked app sm_90 left
+}
+
 @test "random graphs of libraries are right after any rebuild, or say to relink" {
 	python3 "$BATS_TEST_DIRNAME/graphs.py" --sources
 	for source in */*.cu; do

@@ -87,3 +87,17 @@ load libraries
 	assert_equal "$output" ""
 	rdcwrap verify app
 }
+
+@test "two libraries' sealed archives can have an inline function's table" {
+	for name in left right; do
+		echo "inline __device__ int look_up(int i) { static const int table[] = { 1, 2, 3 }; return table[i]; }
+			__global__ void ${name}_kernel(int *out) { *out = look_up(*out); }
+			extern \"C\" int ${name}_run() { ${name}_kernel<<<1, 1>>>(0); return 0; }" >$name.cu
+		fixture $name.o $name.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC
+		rdcwrap --emit-static-lib -o $name.a $name.o
+		sealed_library $name $name.a
+	done
+	main_calling left right
+	run -0 link main.o -lleft -lright -o app
+	assert_equal "$output" ""
+}

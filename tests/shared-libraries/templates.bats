@@ -4,43 +4,102 @@
 load ../helpers
 load libraries
 
-# The kernel templates that FILE registers, in their order, with a + for each that has another name.
-templates_of() {
-	registrations "$1" | sed -nE 's/^kernel (_Z|(..))[0-9]+(by_[a-z]+|alike).*/\3\2/p' |
-		sed -E 's/Z[a-z]$/+/' | sort | xargs
+# The kernel templates that FILE registers under another name than their own.
+renamed_in() {
+	registrations "$1" | sed -nE 's/^kernel Z[a-z][0-9]+([a-z_]+)I.*/\1/p' | sort | xargs
 }
 
-KEPT="alike alike by_bounds by_bounds by_call by_call by_code by_code by_scratch by_scratch"
-RENAMED="alike alike by_bounds by_bounds+ by_call by_call+ by_code by_code+ by_scratch by_scratch+"
+RENAMED="by_bounds by_call by_code by_scratch by_static by_virtual"
+
+# pair_from SOURCE FLAG...: left.o and right.o from it, with a VALUE of 1 and 2, and base.o and main.o.
+pair_from() {
+	local head='extern "C" __device__ int base_next();
+		__global__ void KERNEL() { base_next(); }' value=0 name
+	printf '%s\n%s\n' "$head" "$(cat "$1")" >both.cu
+	base_object && main_calling left right || return
+	for name in left right; do
+		fixture $name.o both.cu nvcc -dc -Xcompiler -fPIC -DVALUE=$((++value)) \
+			-DKERNEL=${name}_kernel -DRUN=${name}_run "${@:2}" || return
+	done
+}
 
 # bats test_tags=toolkits
 @test "a library's copy gets another name just where its code differs" {
 	inline_siblings 1
 	link main.o -lleft -lright -o app
-	assert_equal "$(templates_of app)" "$KEPT"
+	assert_equal "$(renamed_in app)" by_static
 
 	inline_siblings 2
 	run -0 link main.o -lleft -lright -o app
 	assert_equal "$output" ""
-	assert_equal "$(templates_of app)" "$RENAMED"
+	assert_equal "$(renamed_in app)" "$RENAMED"
+	assert_equal "$(cuobjdump -symbols app | grep -c ' [_Z][Za]TV5Digit$')" 2
 	assert_equal "$(cuobjdump -symbols app | grep -c ' [_Z][Za]8add_tensPi$')" 2
 	rdcwrap verify app
 
 	link main.o left.o -lright -lbase -o app
-	assert_equal "$(templates_of app)" "$RENAMED"
+	assert_equal "$(renamed_in app)" "$RENAMED"
 }
 
 @test "so it does with debug information, LTO, a newer arch, and in the PTX for the driver" {
 	for flag in -G "$(gencode sm_100)" "$(gencode lto_90)"; do
 		inline_siblings 2 -arch=sm_90 "$flag"
 		rdcwrap -arch=sm_90 -dlto main.o left.o -L. -lright -lbase -Xlinker "-rpath,$PWD" -o app
-		assert_equal "$(templates_of app)" "$RENAMED"
+		assert_equal "$(renamed_in app)" "$RENAMED"
 		link main.o -lleft -lright -o app
-		assert_equal "$(templates_of app)" "$RENAMED"
+		assert_equal "$(renamed_in app)" "$RENAMED"
 	done
 	inline_siblings 2 -arch=sm_90 -Xfatbin -compress=false
 	link main.o -lleft -lright -o app
 	assert_contains "$(strings app)" ".entry Za7by_code" ".entry _Z7by_code" ".func Za8add_tens"
+}
+
+@test "a template that calls an extern template goes with its own library's" {
+	cat >source.cu <<-'END'
+		template <class T> __device__ T next(T);
+		extern template __device__ int next<int>(int);
+		template <class T> __global__ void caller(T *out) { *out = next(*out); }
+		extern "C" int RUN() { caller<<<1, 1>>>((int *)0); return 0; }
+	END
+	echo 'int FIRST() { return 0; }
+		template <class T> __device__ T next(T x) { return x + VALUE; }
+		template __device__ int next<int>(int);' >next.cu
+	pair_from source.cu -arch=sm_90 && library base
+	for value in 1 2; do
+		fixture one.o next.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC -DFIRST=one -DVALUE=1
+		fixture two.o next.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC -DFIRST=two -DVALUE=$value
+		library left one.o -lbase && library right two.o -lbase
+		link main.o -lleft -lright -o app
+		assert_equal "$(renamed_in app)" "$([[ $value == 1 ]] || echo caller)"
+	done
+}
+
+@test "__shared__ arrays whose sizes differ by one are kept apart" {
+	echo 'template <class T> __global__ void scratch(T *out) { __shared__ char b[31 + VALUE]; *out = b[*out]++; }
+		extern "C" int RUN() { scratch<<<1, 1>>>((int *)0); return 0; }' >source.cu
+	pair_from source.cu -arch=sm_90 && library right base.o
+	run -0 link main.o left.o -lright -o app --rdcwrap-explain
+	assert_output "::b gets another name"
+}
+
+@test "a plain library is not refused for code that was compiled alike" {
+	export RUNTIME=shared
+	cat >source.cu <<-'END'
+		#undef VALUE
+		#include <thrust/execution_policy.h>
+		#include <thrust/reduce.h>
+		static __device__ const int table[4] = { 1, 2, 3, 4 };
+		static __device__ __noinline__ int look_up(int *at) { return table[*at]; }
+		template <class T> __global__ void reader(T *out) { *out = look_up(out); }
+		extern "C" int RUN() { int *p = 0; reader<<<1, 1>>>(p); return thrust::reduce(thrust::device, p, p); }
+	END
+	for flags in "-arch=sm_90 -G" -arch=compute_90; do
+		# shellcheck disable=SC2086 # one or two words
+		pair_from source.cu -std=c++17 $flags
+		plain_library right base.o
+		link main.o left.o -lright --rdcwrap-archs=sm_90 -o app
+		assert_equal "$(renamed_in app)" ""
+	done
 }
 
 @test "a library that is taken over again gets the names of the last link" {
@@ -55,7 +114,7 @@ RENAMED="alike alike by_bounds by_bounds+ by_call by_call+ by_code by_code+ by_s
 	inline_siblings 2
 	nvcc -arch=sm_90 -shared -cudart shared right.o base.o -o libright.so
 	link main.o -lleft -lright -lbase -o app
-	assert_equal "$(templates_of app)" "$RENAMED"
+	assert_equal "$(renamed_in app)" "$RENAMED"
 
 	run link main.o left.o -lright -o mixed
 	assert_refused mixed "libright.so: its kernel void by_" "has other code in left.o" "link it through rdcwrap"

@@ -1,0 +1,118 @@
+/*
+ * A new name differs from the old one in its first two bytes alone. As it is no longer, it can be
+ * written over the old one wherever a cubin or PTX has that: in symbols, in the names of sections,
+ * and in debug information. No offset changes.
+ */
+#include "cuda/renamed.h"
+
+#include "cuda/scan.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+static bool is_in_name(unsigned char c)
+{
+	return isalnum(c) || c == '_';
+}
+
+/* Returns whether it changed anything. A name can be part of a longer one, as in .text.NAME. */
+static bool retag(const struct renaming *renaming, unsigned char *code, size_t size)
+{
+	struct span text = span_of(code, size);
+	struct buf name = { 0 };
+	bool changed = false;
+
+	for (size_t at = 0; (at = span_skip_past(text, at, MANGLED)) < size;) {
+		size_t start = at - strlen(MANGLED);
+
+		while (at < size && is_in_name(code[at]))
+			at++;
+		name.len = 0;
+		buf_add(&name, code + start, at - start);
+		if ((start && is_in_name(code[start - 1])) ||
+		    !map_get(&renaming->names, buf_text(&name)))
+			continue;
+		memcpy(code + start, renaming->tag, RENAMED_TAG_SIZE);
+		changed = true;
+	}
+	return changed;
+}
+
+/* Appends the entry, and returns whether it changed. The output may get it, so it stays packed. */
+static bool add_entry(const struct renaming *renaming, const struct fatbin_entry *entry,
+                      struct pieces *entries)
+{
+	uint64_t flags = entry->header.flags;
+	enum codec codec = flags & FATBIN_ZSTD  ? CODEC_ZSTD
+	                   : flags & FATBIN_LZ4 ? CODEC_LZ4
+	                                        : CODEC_NONE;
+	struct span code = { 0 };
+	unsigned char *copy = fatbin_entry_code(entry, scratch_of_thread(), &code)
+	                              ? NULL
+	                              : arena_copy(code.data, code.size);
+
+	if (!copy || !retag(renaming, copy, code.size)) {
+		pieces_add(entries, entry->bytes);
+		return false;
+	}
+
+	struct span packed = code = span_of(copy, code.size);
+
+	if (codec) {
+		packed = compress_code(codec, EFFORT_LINK, code, scratch_of_thread());
+		packed.data = arena_copy(packed.data, packed.size);
+	}
+	fatbin_add_repacked(entries, entry, codec, packed, code.size);
+	return true;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static struct args *list_kernels(const struct renaming *renaming, const struct module *module)
+{
+	const struct device_symbols *symbols = module_readable_symbols(module);
+	struct args *kernels = NEW(struct args);
+
+	for (size_t i = 0; symbols && i < symbols->kernels.len; i++)
+		if (map_get(&renaming->names, symbols->kernels.items[i]))
+			args_add(kernels, str_format("%.*s%s", RENAMED_TAG_SIZE, renaming->tag,
+			                             symbols->kernels.items[i] + RENAMED_TAG_SIZE));
+	if (kernels->len)
+		qsort(kernels->items, kernels->len, sizeof(*kernels->items), compare_names);
+	return kernels;
+}
+
+/* LTO IR cannot be changed, so the copy does without it. */
+const struct module *renamed_module(const struct renaming *renaming, const struct unit *unit,
+                                    const struct module *module)
+{
+	struct pieces entries = { 0 };
+	struct fatbin fatbin;
+	bool changed = false;
+
+	vec_each (arch, &unit->archs)
+		if (module_pick(module, arch) && module_pick(module, arch)->kind == CODE_LTO)
+			return NULL;
+	vec_each (code, &module->codes)
+		if (code->kind != CODE_LTO)
+			changed |= add_entry(renaming, code->detail, &entries);
+	if (!changed)
+		return NULL;
+
+	struct module *copy = arena_copy(module, sizeof(*module));
+	struct pieces whole = fatbin_build(&entries);
+
+	copy->bytes = pieces_flatten(&whole);
+	fatbin_parse(copy->bytes, &fatbin);
+	copy->codes = cuda_codes_of(&fatbin);
+	copy->detail = list_kernels(renaming, module);
+	return copy;
+}
+
+struct args renamed_kernels(const struct module *module)
+{
+	return module->detail ? *(const struct args *)module->detail : (struct args){ 0 };
+}
