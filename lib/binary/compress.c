@@ -17,35 +17,51 @@ static const int lz4_levels[] = {
 
 /*
  * Many jobs run at once, so these tables are smaller than the levels' own. The fast level then
- * takes 3 MB, and the best 7 MB or up to half of its input. It finds far matches by a table of
- * their own.
+ * takes 3 MB, and the best 8 MB, or for a large input up to twice its size.
  */
 #define FAST_HASH_LOG 19
 #define BEST_HASH_LOG 18
 #define LEAST_CHAIN_LOG 20
+
+/* Matches beyond the chain's reach are found through every 16th place, if they have 16 bytes. */
+#define FAR_SPACING_LOG 4
+#define FAR_LEAST_MATCH 16
+#define FAR_BUCKET_LOG 4
 
 /* An entry of the chain has four bytes. */
 static int chain_log(size_t size)
 {
 	int log = LEAST_CHAIN_LOG;
 
-	while (log < WINDOW_LOG && size >> (log + 4))
+	while (log < WINDOW_LOG && size >> (log + 2))
 		log++;
 	return log;
+}
+
+static void set_best(ZSTD_CCtx *context, int chain)
+{
+	ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, BEST_HASH_LOG);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, chain);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmHashLog, chain + 1 - FAR_SPACING_LOG);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmHashRateLog, FAR_SPACING_LOG);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmMinMatch, FAR_LEAST_MATCH);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmBucketSizeLog, FAR_BUCKET_LOG);
 }
 
 static size_t compress_zstd(enum effort effort, struct span plain, const struct scratch *room)
 {
 	static ZSTD_CCtx *context;
-	bool best = effort == EFFORT_BEST;
 
 	if (!context && !(context = ZSTD_createCCtx()))
 		return 0;
+	ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, zstd_levels[effort]);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_LOG);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, best ? BEST_HASH_LOG : FAST_HASH_LOG);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, best ? chain_log(plain.size) : 0);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, best);
+	if (effort == EFFORT_BEST)
+		set_best(context, chain_log(plain.size));
+	else
+		ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, FAST_HASH_LOG);
 
 	size_t size = ZSTD_compress2(context, room->data, room->size, plain.data, plain.size);
 

@@ -262,10 +262,11 @@ static bool settle_arch(struct separator *separator, const char *arch)
 	return true;
 }
 
+/* A module that several libraries have counts as the first one's, whose host functions will run. */
 static void list_holders(struct separator *separator, const struct unit *unit)
 {
 	struct holder *own = NEW(struct holder);
-	struct slots by_object = { 0 };
+	struct map by_id = { 0 };
 
 	vec_push(&separator->holders, own);
 	vec_each (library, &unit->sharing.libraries) {
@@ -273,13 +274,15 @@ static void list_holders(struct separator *separator, const struct unit *unit)
 
 		holder->library = library;
 		vec_push(&separator->holders, holder);
-		slots_set(&by_object, library->index, holder);
-		vec_each (module, &library->modules)
+		vec_each (module, &library->modules) {
+			map_add(&by_id, module->id, holder);
 			if (!library->identity)
 				map_add(&separator->plain_ids, module->id, module);
+		}
 	}
 	vec_each (module, &unit->modules.list) {
-		struct holder *holder = slots_get(&by_object, module->object->index);
+		struct holder *holder =
+			object_is_shared(module->object) ? map_get(&by_id, module->id) : NULL;
 
 		if (!module->is_runtime)
 			vec_push(holder ? &holder->modules : &own->modules, module);

@@ -137,7 +137,7 @@ static bool plan_batch(struct batch *batch, struct jobs *jobs)
 	const char *name = path_base(batch->packets.items[batch->packets.len - 1]->owner);
 	struct job job = { .title = str_format("shrink %s", name),
 		           .command = { .function = pack_batch, .data = batch },
-		           .memory = COMPRESSOR_MEMORY + 2 * batch->largest };
+		           .memory = COMPRESSOR_MEMORY + 3 * batch->largest };
 
 	args_add(&job.command.argv, "shrink", name);
 	jobs_add(jobs, job);

@@ -109,6 +109,12 @@ pair_from() {
 	assert_equal "$(registrations app | sed -nE 's/^kernel (..)7by_code.*/\1/p' | sort | xargs)" "Za Zb _Z _Z"
 }
 
+@test "a module that two libraries have goes with the first, whichever copy is linked" {
+	inline_siblings 1 && inline_object own 1 && library right left.o -lbase
+	link main.o own.o -lleft -lright -lbase -o app
+	assert_equal "$(registrations app | sed -nE 's/^kernel (..)9by_static.*/\1/p' | sort | xargs)" "Za Za Zb _Z"
+}
+
 @test "a plain library keeps its names, so only one of them may differ" {
 	export RUNTIME=shared
 	inline_siblings 2
