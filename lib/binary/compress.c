@@ -17,34 +17,38 @@ static const int lz4_levels[] = {
 
 /*
  * Many jobs run at once, so these tables are smaller than the levels' own. The fast level then
- * takes 3 MB, and the best 8 MB, or for a large input up to twice its size.
+ * takes 3 MB. The best takes 8 MB, from 4 MiB of input 13 MB, and for more under two thirds of the
+ * input.
  */
 #define FAST_HASH_LOG 19
 #define BEST_HASH_LOG 18
-#define LEAST_CHAIN_LOG 20
 
-/* Matches beyond the chain's reach are found through every 16th place, if they have 16 bytes. */
+/* Matches beyond the chain's reach are found through every 16th place or fewer, by 16 bytes. */
 #define FAR_SPACING_LOG 4
 #define FAR_LEAST_MATCH 16
 #define FAR_BUCKET_LOG 4
 
-/* An entry of the chain has four bytes. */
-static int chain_log(size_t size)
+static int larger(int a, int b)
 {
-	int log = LEAST_CHAIN_LOG;
-
-	while (log < WINDOW_LOG && size >> (log + 2))
-		log++;
-	return log;
+	return a > b ? a : b;
 }
 
-static void set_best(ZSTD_CCtx *context, int chain)
+/* An entry of the chain has four bytes, and one of the table for far matches eight. */
+static void set_best(ZSTD_CCtx *context, size_t size)
 {
+	int size_log = 0;
+
+	while (size_log < WINDOW_LOG && size >> (size_log + 1))
+		size_log++;
+
+	int chain_log = larger(size_log < 22 ? 20 : 21, size_log - 3), far_log = chain_log - 3;
+
 	ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, BEST_HASH_LOG);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, chain);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, chain_log);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmHashLog, chain + 1 - FAR_SPACING_LOG);
-	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmHashRateLog, FAR_SPACING_LOG);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmHashLog, far_log);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmHashRateLog,
+	                       larger(FAR_SPACING_LOG, size_log - far_log));
 	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmMinMatch, FAR_LEAST_MATCH);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_ldmBucketSizeLog, FAR_BUCKET_LOG);
 }
@@ -59,7 +63,7 @@ static size_t compress_zstd(enum effort effort, struct span plain, const struct 
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, zstd_levels[effort]);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, WINDOW_LOG);
 	if (effort == EFFORT_BEST)
-		set_best(context, chain_log(plain.size));
+		set_best(context, plain.size);
 	else
 		ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, FAST_HASH_LOG);
 

@@ -9,7 +9,7 @@ enum codec {
 	CODEC_ZSTD /* one frame */
 };
 
-/* With zstd, about 300, 130, 80 and 2.5 MB a second. */
+/* With zstd, about 300, 130, 80 and 3 MB a second. */
 enum effort {
 	EFFORT_TRIAL, /* for estimates */
 	EFFORT_LINK,  /* for the images of a divided link: one step above the toolkit's own */

@@ -32,7 +32,7 @@
 #define BEST_BATCH ((uint64_t)1 << 20)
 #define LONGEST_BATCH 8 /* times that */
 
-#define COMPRESSOR_MEMORY ((uint64_t)8 << 20)
+#define COMPRESSOR_MEMORY ((uint64_t)13 << 20)
 
 struct batch {
 	struct packets packets;
@@ -137,7 +137,7 @@ static bool plan_batch(struct batch *batch, struct jobs *jobs)
 	const char *name = path_base(batch->packets.items[batch->packets.len - 1]->owner);
 	struct job job = { .title = str_format("shrink %s", name),
 		           .command = { .function = pack_batch, .data = batch },
-		           .memory = COMPRESSOR_MEMORY + 3 * batch->largest };
+		           .memory = COMPRESSOR_MEMORY + 2 * batch->largest };
 
 	args_add(&job.command.argv, "shrink", name);
 	jobs_add(jobs, job);
