@@ -93,9 +93,12 @@ const struct module *renamed_module(const struct renaming *renaming, const struc
 	struct fatbin fatbin;
 	bool changed = false;
 
-	vec_each (arch, &unit->archs)
-		if (module_pick(module, arch) && module_pick(module, arch)->kind == CODE_LTO)
+	vec_each (arch, &unit->archs) {
+		const struct code *linked = module_pick(module, arch);
+
+		if (linked && linked->kind == CODE_LTO)
 			return NULL;
+	}
 	vec_each (code, &module->codes)
 		if (code->kind != CODE_LTO)
 			changed |= add_entry(renaming, code->detail, &entries);

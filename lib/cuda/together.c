@@ -138,21 +138,20 @@ static struct takeovers takeovers_among(const struct objects *loaded)
 }
 
 /* By object: the libraries that some file has taken over. */
-static struct slots taken_among(const struct objects *loaded)
+static struct slots taken_in(const struct takeovers *all)
 {
-	struct takeovers all = takeovers_among(loaded);
 	struct slots taken = { 0 };
 
-	vec_each (takeover, &all.list)
+	vec_each (takeover, &all->list)
 		slots_set(&taken, takeover.library->index, takeover.library);
 	return taken;
 }
 
 /* Those whose takers have not been taken over in turn. */
-static struct takeovers in_force(const struct objects *loaded)
+static struct takeovers in_force(struct takeovers all)
 {
-	struct takeovers all = takeovers_among(loaded), left = { 0 };
-	struct slots taken = taken_among(loaded);
+	struct takeovers left = { 0 };
+	struct slots taken = taken_in(&all);
 
 	vec_each (takeover, &all.list)
 		if (!slots_get(&taken, takeover.taker->index))
@@ -206,9 +205,9 @@ static void report_copies(const struct objects *loaded, const char *variable,
  * the first's image. A record does not say whether its other modules use that, so this is a
  * warning.
  */
-static void check_copies(const struct objects *loaded, struct load_faults *out)
+static void check_copies(const struct objects *loaded, const struct slots *taken,
+                         struct load_faults *out)
 {
-	struct slots taken = taken_among(loaded);
 	struct map firsts = { 0 };
 
 	vec_each (library, loaded) {
@@ -223,22 +222,23 @@ static void check_copies(const struct objects *loaded, struct load_faults *out)
 			else if (!copy && a_variable(module))
 				first = map_get(&firsts, (copy = module)->id);
 		}
-		if (copy && has_others && !slots_get(&taken, library->index) &&
+		if (copy && has_others && !slots_get(taken, library->index) &&
 		    !modules_are_twins(first, copy))
 			report_copies(loaded, a_variable(copy), first->object, library, out);
 	}
 }
 
 /* The same for copies that were compiled in two folders, which only a link of ours makes one. */
-static void check_moved(const struct objects *loaded, struct load_faults *out)
+static void check_moved(const struct objects *loaded, const struct slots *taken,
+                        struct load_faults *out)
 {
-	struct slots taken = taken_among(loaded), reported = { 0 };
+	struct slots reported = { 0 };
 	struct modules modules = { 0 };
 
 	vec_each (library, loaded)
 		vec_each (module, &library->modules)
 			if (module->interposable && !module->is_runtime &&
-			    !slots_get(&taken, library->index))
+			    !slots_get(taken, library->index))
 				vec_push(&modules, module);
 
 	struct moved_pairs pairs = moved_among(&modules);
@@ -261,7 +261,8 @@ static void check_moved(const struct objects *loaded, struct load_faults *out)
 
 void together_check(const struct objects *loaded, struct load_faults *out)
 {
-	struct takeovers takeovers = in_force(loaded);
+	struct takeovers all = takeovers_among(loaded), takeovers = in_force(all);
+	struct slots taken = taken_in(&all);
 	struct rivalries rivalries = rivals_find(loaded);
 	const struct object *root = loaded->items[0];
 	struct slots first_takers = { 0 }; /* by library */
@@ -294,8 +295,8 @@ void together_check(const struct objects *loaded, struct load_faults *out)
 			                  takeover.taker->name));
 	}
 	check_twins(loaded, out);
-	check_copies(loaded, out);
-	check_moved(loaded, out);
+	check_copies(loaded, &taken, out);
+	check_moved(loaded, &taken, out);
 	vec_each (rivalry, &rivalries.list)
 		report(out, rivalry.later, false, rivalry_text(&rivalry));
 }
@@ -374,7 +375,7 @@ void together_check_plug_ins(const struct loaded_sets *sets, struct load_faults 
 		enum clash worst = CLASH_NONE;
 
 		*newest = (struct plug_in){ .loaded = loaded,
-			                    .takeovers = in_force(loaded),
+			                    .takeovers = in_force(takeovers_among(loaded)),
 			                    .is_certain = is_plug_in(loaded->items[0]) };
 		for (const struct plug_in *earlier = plug_ins;
 		     earlier < newest && worst != CLASH_CERTAIN; earlier++) {

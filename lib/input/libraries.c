@@ -22,6 +22,20 @@ const char *library_name(const struct object *library)
 	return soname.len ? soname.items[0] : path_base(library->path);
 }
 
+const struct object *library_taken(const struct libraries *libraries,
+                                   const struct taken_library *taken)
+{
+	const struct object *first = map_get(&libraries->by_name, taken->name);
+
+	if (!first || first->identity == taken->identity)
+		return first;
+	vec_each (library, &libraries->list)
+		if (library->identity == taken->identity &&
+		    str_equal(library_name(library), taken->name))
+			return library;
+	return first;
+}
+
 const struct input *library_mention(const struct libraries *libraries, const struct object *library)
 {
 	return slots_get(&libraries->mentions, library->index);

@@ -20,6 +20,11 @@ bool libraries_find(struct loader *loader, const struct host_line *host,
 /* The name under which the dynamic loader knows it. */
 const char *library_name(const struct object *library);
 
+/* The one that an earlier link took over, or NULL. Its identity tells it from others of its name.
+ */
+const struct object *library_taken(const struct libraries *libraries,
+                                   const struct taken_library *taken);
+
 /* The folders in which it asks for its own libraries, with `origin` for $ORIGIN. */
 struct args library_run_path(const struct object *library, const char *origin);
 

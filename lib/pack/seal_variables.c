@@ -341,24 +341,26 @@ static bool check_libraries(const struct link *link, const struct selection *sel
 	struct holdings holdings = { 0 };
 	struct modules modules = { 0 };
 
-	for (size_t i = 0; link->libraries.list.len && i < link->inputs.objects.len; i++)
-		if (is_loaded_with(link->inputs.objects.items[i], selection, NOTE_SECTION) &&
-		    !may_hide_own(link))
-			read_notes(link->inputs.objects.items[i], link->output, &holdings);
+	if (!link->libraries.list.len || link->policy.goal != GOAL_HOST_LINK)
+		return true;
+	if (!may_hide_own(link)) {
+		vec_each (object, &link->inputs.objects)
+			if (is_loaded_with(object, selection, NOTE_SECTION))
+				read_notes(object, link->output, &holdings);
+		vec_each (module, &selection->modules.list)
+			vec_push(&modules, module);
+	}
 
 	bool any = holdings.list.len && selection->libraries_in_use.values.len;
 
 	vec_each (library, &link->libraries.list)
 		any |= has_notes(library);
-	if (!any || link->policy.goal != GOAL_HOST_LINK)
+	if (!any)
 		return true;
 
 	struct slots in_use =
 		libraries_in_use(link, selection->loading, &selection->modules, false);
 
-	vec_each (module, &selection->modules.list)
-		if (!may_hide_own(link))
-			vec_push(&modules, module);
 	vec_each (library, &link->libraries.list) {
 		if (slots_get(&in_use, library->index)) {
 			add_library(library, &holdings);

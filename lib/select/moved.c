@@ -84,14 +84,14 @@ static struct moved_pairs pairs_in(const struct link *link, const struct selecti
 
 	if (!selection->libraries_in_use.values.len)
 		return (struct moved_pairs){ 0 };
-	vec_each (module, &link->modules)
+	vec_each (module, &link->modules) {
+		bool is_open = module->interposable &&
+		               slots_get(&selection->libraries_in_use, module->object->index);
+
 		if (!module->is_runtime && module->backend->links_across_libraries &&
-		    (object_is_shared(module->object)
-		             ? (module->interposable &&
-		                slots_get(&selection->libraries_in_use, module->object->index)) ||
-		                       module_set_has(&selection->modules, module)
-		             : module_set_has(&selection->modules, module)))
+		    (is_open || module_set_has(&selection->modules, module)))
 			vec_push(&modules, module);
+	}
 	return moved_among(&modules);
 }
 
@@ -175,9 +175,9 @@ bool moved_check(const struct link *link, const struct selection *selection)
 		if (why)
 			return fail("%s: %s", later->name, why);
 		if (map_add(&judged, later->name, later))
-			warn("%s: it keeps its own %s, as without rdcwrap, since %s has the same "
-			     "code "
-			     "from another folder; to share that, link it through rdcwrap",
+			warn("%s: it keeps its own %s, as without rdcwrap, since %s has the "
+			     "same code from another folder; to share that, link it through "
+			     "rdcwrap",
 			     later->name, demangle(pair.variable), first->name);
 	}
 	return true;

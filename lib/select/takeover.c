@@ -100,20 +100,6 @@ struct holdings {
 	VEC(struct holding) list;
 };
 
-/* By its name, since its ids may be others by now. Its identity tells it from a namesake. */
-static const struct object *find_taken(const struct link *link, const struct taken_library *taken)
-{
-	const struct object *first = map_get(&link->libraries.by_name, taken->name);
-
-	if (!first || first->identity == taken->identity)
-		return first;
-	vec_each (library, &link->libraries.list)
-		if (library->identity == taken->identity &&
-		    str_equal(library_name(library), taken->name))
-			return library;
-	return first;
-}
-
 static struct holdings holdings_of(const struct link *link, const struct object *library)
 {
 	struct holdings holdings = { 0 };
@@ -132,7 +118,7 @@ static struct holdings holdings_of(const struct link *link, const struct object 
 		bool knows_all = earlier->libraries.len;
 
 		vec_each (taken, &earlier->libraries) {
-			const struct object *found = find_taken(link, &taken);
+			const struct object *found = library_taken(&link->libraries, &taken);
 
 			knows_all &= found != NULL;
 			for (size_t i = 0; found && i < found->modules.len; i++)

@@ -151,7 +151,7 @@ static const char *contested_base(const struct link *link, const struct selectio
 {
 	vec_each (earlier, &library->links) {
 		vec_each (taken, &earlier->libraries) {
-			const struct object *base = map_get(&link->libraries.by_name, taken.name);
+			const struct object *base = library_taken(&link->libraries, &taken);
 
 			for (size_t i = 0; base && taken.shares_state && i < base->modules.len; i++)
 				if (module_set_has(&selection->modules, base->modules.items[i]))
