@@ -1,8 +1,9 @@
 /* All that depends on the host processor: x86-64 and AArch64, named by their e_machine. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/span.h"
+
+#include <elf.h>
 
 /* The processor that rdcwrap was built for. */
 uint16_t processor_native(void);
@@ -44,8 +45,14 @@ uint32_t processor_protection_property(uint16_t machine);
 /* Its value: both processors have the forward edge in bit 0 and the backward edge in bit 1. */
 #define PROCESSOR_FULL_PROTECTION 3
 
-/* Whether the relocation is that of a direct call, or of a jump that ends a function. */
-bool processor_is_call(uint16_t machine, uint32_t type);
+/* Whether a relocation of `code` is that of a direct call, or of a jump that ends a function. */
+bool processor_relocates_call(uint16_t machine, const Elf64_Rela *rela, struct span code);
+
+/* How far beyond such a relocation's addend the callee lies. */
+uint64_t processor_call_bias(uint16_t machine);
+
+/* Whether the bytes at `at` would be such an instruction with no relocation, and where it leads. */
+bool processor_call_target(uint16_t machine, struct span code, uint64_t at, uint64_t *target);
 
 /* How a relocation fares in a shared library. */
 enum relocation_kind {

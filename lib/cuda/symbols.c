@@ -77,7 +77,8 @@ static bool is_library_tag(const struct gpu_symbol *symbol)
 	       str_after(rest, "4cuda6ranges");
 }
 
-bool cuda_is_cubs_empty_kernel(const char *name)
+/* Every user of CUB has this kernel, which is never launched. */
+static bool is_cubs_empty_kernel(const char *name)
 {
 	return str_after(name, "_ZN3cub") && strstr(name, "11EmptyKernelIvEEvv");
 }
@@ -98,7 +99,7 @@ static bool may_be_copied(const struct gpu_symbol *symbol)
 		return symbol->linkage != GPU_LOCAL ||
 		       str_after(without_static_prefix(symbol->name), "_ZZ");
 	case GPU_KERNEL:
-		return cuda_is_cubs_empty_kernel(symbol->name);
+		return is_cubs_empty_kernel(symbol->name);
 	default:
 		return true;
 	}

@@ -17,9 +17,6 @@ const char *cuda_read_symbols(const struct module *module, const struct code *co
 /* Whether the variable is one that the compiler or CCCL made, and that never changes. */
 bool cuda_is_constant(const struct gpu_symbol *variable);
 
-/* Whether it is the kernel that every user of CUB has, and that is never launched. */
-bool cuda_is_cubs_empty_kernel(const char *name);
-
 bool cuda_is_builtin(const char *symbol);
 
 bool cuda_is_system_call(const char *symbol);

@@ -12,17 +12,17 @@
 #include "cuda/two_runtimes.h"
 
 #include "base/diag.h"
+#include "binary/calls.h"
 #include "binary/demangle.h"
-#include "binary/processor.h"
 #include "cuda/earlier_image.h"
 #include "cuda/managed.h"
-#include "cuda/symbols.h"
 #include "cuda/toolkit.h"
 #include "runtime/library.h"
 
 #define FIRST_TO_SHARE_IMAGES 130
 
 #define LAUNCH "__cudaPushCallConfiguration"
+#define LAUNCH_ENDS "__cudaPopCallConfiguration"
 
 #define ONE_RUNTIME "link them all with the shared CUDA runtime (-cudart shared, or -lcudart)"
 
@@ -131,50 +131,71 @@ static struct objects own_objects(const struct unit *unit)
 	return objects;
 }
 
-/* The symbols that the object's machine code calls. A launch calls the kernel's host function. */
-static struct map callees_of(const struct object *object)
+/* What an object's launches may be of. */
+struct launches {
+	struct map callees;
+	bool has_unknown; /* through a pointer, or in code whose calls do not show */
+};
+
+static bool is_stub(const char *name)
 {
-	const struct elf *elf = &object->elf;
-	struct elf_symbols table = elf_link_symbols(elf);
-	struct map callees = { 0 };
-	Elf64_Rela rela;
-
-	for (size_t i = 1; i < elf->section_count; i++) {
-		struct elf_section section = elf_section(elf, i);
-
-		for (size_t j = 0; elf_relocation(&section, j, &rela); j++)
-			if (processor_is_call(elf->header.e_machine, ELF64_R_TYPE(rela.r_info)))
-				map_add(&callees, elf_symbol(&table, ELF64_R_SYM(rela.r_info)).name,
-				        object);
-	}
-	return callees;
-}
-
-/* Whether it has a kernel, or names one of `own_kernels`, those that are in no shared library. */
-static bool knows_own_kernel(const struct unit *unit, const struct object *object,
-                             const struct map *own_kernels)
-{
-	vec_each (module, &object->modules)
-		vec_each (name, &unit_symbols(unit, module)->kernels)
-			if (map_get(own_kernels, name))
-				return true;
-	vec_each (symbol, &object_symbols(object)->list)
-		if (map_get(own_kernels, symbol.name))
-			return true;
-	return false;
+	return strstr(name, "__device_stub_") || str_equal(name, LAUNCH_ENDS);
 }
 
 /*
- * An object with a launch in it names a library's kernel. If it only takes the address, the launch
- * may well be of one of its own. Calls do not show in LTO IR or in the large code model.
+ * A launch calls LAUNCH and then the kernel's host function, which calls a stub, which calls
+ * LAUNCH_ENDS. The last two may be inlined. So a function with more calls of the first than of all
+ * the others launches through a pointer. `kernels` has those that other objects may define.
  */
-static bool launches(const struct unit *unit, const struct object *object, const char *kernel,
-                     const struct map *own_kernels)
+static struct launches launches_of(const struct object *object, const struct map *kernels)
 {
-	struct map callees = callees_of(object);
+	struct host_functions functions = calls_read(&object->elf);
+	struct launches launches = { 0 };
+	struct map host_functions = { 0 };
 
-	return map_get(&callees, kernel) || !map_get(&callees, LAUNCH) ||
-	       !knows_own_kernel(unit, object, own_kernels);
+	vec_each (function, &functions) {
+		bool calls_stub = false;
+
+		vec_each (callee, &function.callees) {
+			map_add(&launches.callees, callee, callee);
+			calls_stub |= is_stub(callee);
+		}
+		if (calls_stub && !args_has(&function.callees, LAUNCH))
+			map_add(&host_functions, function.name, object);
+	}
+	launches.has_unknown = !map_get(&launches.callees, LAUNCH);
+	vec_each (function, &functions) {
+		size_t begun = 0, ended = 0;
+
+		vec_each (callee, &function.callees) {
+			begun += str_equal(callee, LAUNCH);
+			ended += is_stub(callee) || map_get(&host_functions, callee) ||
+			         map_get(kernels, callee);
+		}
+		launches.has_unknown |= begun > ended;
+	}
+	return launches;
+}
+
+/* The first of `names` that the object's host code may use through its own runtime, or NULL. */
+static const char *used_by(const struct object *object, const struct map *names,
+                           const struct map *kernels)
+{
+	struct launches launches = { 0 };
+
+	vec_each (symbol, &object_symbols(object)->list) {
+		const char *call = map_get(names, symbol.name);
+
+		if (!call || !object_has_symbol(object, call, false))
+			continue;
+		if (!str_equal(call, LAUNCH))
+			return symbol.name;
+		if (!launches.callees.entries)
+			launches = launches_of(object, kernels);
+		if (launches.has_unknown || map_get(&launches.callees, symbol.name))
+			return symbol.name;
+	}
+	return NULL;
 }
 
 /*
@@ -194,22 +215,16 @@ static bool check_host_uses(const struct link *link, const struct unit *unit,
 				*map_slot(&names, symbol.name) = NULL;
 		vec_each (module, &object->modules)
 			vec_each (name, &unit_symbols(unit, module)->kernels)
-				if (!cuda_is_cubs_empty_kernel(name))
-					map_add(&own_kernels, name, object);
+				map_add(&own_kernels, name, object);
 	}
 	vec_each (object, &users) {
-		vec_each (symbol, &object_symbols(object)->list) {
-			const char *call = map_get(&names, symbol.name);
+		const char *name = used_by(object, &names, &own_kernels);
 
-			if (call && object_has_symbol(object, call, false) &&
-			    (!str_equal(call, LAUNCH) ||
-			     launches(unit, object, symbol.name, &own_kernels)))
-				return fail(
-					"%s: its host code cannot use %s of %s, since that library "
-					"and %s have a CUDA runtime each; " ONE_RUNTIME,
-					object->name, demangle(symbol.name), library->name,
-					link->output);
-		}
+		if (name)
+			return fail(
+				"%s: its host code cannot use %s of %s, since that library and %s "
+				"have a CUDA runtime each; " ONE_RUNTIME,
+				object->name, demangle(name), library->name, link->output);
 	}
 	return true;
 }

@@ -1,6 +1,7 @@
 /* An object that is edited can still be read. */
 #include "fuzz.h"
 
+#include "binary/calls.h"
 #include "binary/cubin_symbols.h"
 #include "binary/elf_versions.h"
 #include "binary/elf_writer.h"
@@ -33,7 +34,12 @@ static void fuzz(struct span input)
 		touch(span_of_str(name));
 	touch(elf_at_address(&elf, elf.header.e_entry));
 
+	struct host_functions functions = calls_read(&elf);
 	struct gpu_code code;
+
+	vec_each (function, &functions)
+		vec_each (callee, &function.callees)
+			touch(span_of_str(callee));
 
 	require(!cubin_symbols(input, GPU_WITH_KERNELS, &code));
 	vec_each (symbol, &code.symbols)

@@ -172,8 +172,8 @@ load libraries
 }
 
 @test "so is a launch through its address, but not the address alone" {
-	for level in -O0 -O2; do
-		for use in -DBY_POINTER "-DOWN -DDIRECT"; do
+	for level in -O0 -O2 -Xcompiler=-ffunction-sections; do
+		for use in -DBY_POINTER "-DOWN -DDIRECT" "-DOWN -DBY_POINTER"; do
 			# shellcheck disable=SC2086 # one or two words
 			launcher_objects $use $level && library base
 			run link main.o launcher.o -lbase -o app
