@@ -54,6 +54,11 @@ static inline const char *span_string(struct span s, uint64_t offset)
 	return (const char *)s.data + offset;
 }
 
+static inline bool span_equal(struct span a, struct span b)
+{
+	return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
+}
+
 static inline bool span_starts(struct span s, const char *prefix)
 {
 	size_t size = strlen(prefix);

@@ -128,8 +128,11 @@ static void read_symbol(struct reader *reader, const struct elf_symbol *from)
 	/* .nv.global is all zeros, and claims bytes that the file does not have. */
 	if ((is_code || symbol.kind == GPU_VARIABLE) && !is_skipped(reader, &symbol) &&
 	    !str_equal(section.name, ".nv.global") &&
-	    span_slice(section.data, from->value, from->size, &bytes))
+	    span_slice(section.data, from->value, from->size, &bytes)) {
 		symbol.digest = hash_mix(0, bytes);
+		if (!is_code && reader->depth == GPU_WITH_KERNELS)
+			gpu_add_to_value(&symbol, 0, bytes);
+	}
 	vec_push(&reader->code->symbols, symbol);
 }
 

@@ -98,50 +98,62 @@ static bool has_portable_code(const struct elf *cubin)
 	return false;
 }
 
+/* For a payload that is not compressed. */
+static struct fatbin_entry_header header_for(enum fatbin_kind kind, const char *arch)
+{
+	char *suffix;
+	struct fatbin_entry_header header = {
+		.kind = kind,
+		.version = ENTRY_VERSION,
+		.arch = (uint32_t)strtoul(arch + strcspn(arch, "0123456789"), &suffix, 10),
+		.flags = FATBIN_64_BIT | FATBIN_LINUX,
+	};
+
+	header.flags |= *suffix == 'a' ? FATBIN_SUFFIX_A : *suffix == 'f' ? FATBIN_SUFFIX_F : 0;
+	return header;
+}
+
+/* `padding` is the least number of zeros after the payload. */
+static void add_entry(struct pieces *entries, struct fatbin_entry_header header,
+                      struct buf *options, struct span payload, size_t padding)
+{
+	buf_pad(options, 8);
+	header.options_offset = options->len ? sizeof(header) : 0;
+	header.header_size = (uint32_t)(sizeof(header) + options->len);
+	header.payload_size = align_up(payload.size + padding, 8);
+	pieces_copy(entries, &header, sizeof(header));
+	pieces_add(entries, buf_span(options));
+	pieces_add(entries, payload);
+	pieces_zeros(entries, header.payload_size - payload.size);
+}
+
 static const char *add_cubin(struct pieces *entries, struct span cubin, struct span packed,
                              const char *arch, bool debug)
 {
-	struct span payload = packed.size ? packed : cubin;
+	struct fatbin_entry_header header = header_for(FATBIN_CUBIN, arch);
 	struct elf_section compat = { 0 };
 	struct buf options = { 0 };
 	struct elf elf;
-	char *suffix;
 	const char *fault = elf_parse(cubin, &elf);
 
 	if (fault)
 		return fault;
-
-	struct fatbin_entry_header header = {
-		.kind = FATBIN_CUBIN,
-		.version = ENTRY_VERSION,
-		.payload_size = align_up(payload.size, 8),
-		.packed_size = (uint32_t)packed.size,
-		.unpacked_size = packed.size ? cubin.size : 0,
-		.code_major = 1,
-		.code_minor = elf.header.e_ident[EI_ABIVERSION],
-		.arch = (uint32_t)strtoul(arch + strcspn(arch, "0123456789"), &suffix, 10),
-		.flags = FATBIN_64_BIT | FATBIN_LINUX | (debug ? FATBIN_DEBUG : 0) |
-		         (packed.size ? FATBIN_ZSTD : 0),
-	};
-
-	header.flags |= *suffix == 'a' ? FATBIN_SUFFIX_A : *suffix == 'f' ? FATBIN_SUFFIX_F : 0;
+	header.packed_size = (uint32_t)packed.size;
+	header.unpacked_size = packed.size ? cubin.size : 0;
+	header.code_major = 1;
+	header.code_minor = elf.header.e_ident[EI_ABIVERSION];
+	header.flags |= (debug ? FATBIN_DEBUG : 0) | (packed.size ? FATBIN_ZSTD : 0);
 	header.flags |= has_portable_code(&elf) ? FATBIN_PORTABLE : 0;
 
 	/* From sm_100 on, the driver chooses an entry by a copy of the cubin's requirements. */
 	if (header.arch >= 100 && elf_find(&elf, ".nv.compat", &compat)) {
 		uint32_t place[] = { sizeof(header) + 8, (uint32_t)compat.data.size };
 
-		header.options_offset = sizeof(header);
 		buf_add(&options, place, sizeof(place));
 		buf_add(&options, "", 1); /* fatbinary starts the copy one byte past its offset */
 		buf_add(&options, compat.data.data, compat.data.size);
-		buf_pad(&options, 8);
 	}
-	header.header_size = (uint32_t)(sizeof(header) + options.len);
-	pieces_copy(entries, &header, sizeof(header));
-	pieces_add(entries, buf_span(&options));
-	pieces_add(entries, payload);
-	pieces_zeros(entries, header.payload_size - payload.size);
+	add_entry(entries, header, &options, packed.size ? packed : cubin, 0);
 	return NULL;
 }
 
@@ -155,6 +167,18 @@ const char *fatbin_add_packed_cubin(struct pieces *entries, struct span cubin, s
                                     const char *arch)
 {
 	return add_cubin(entries, cubin, packed, arch, false);
+}
+
+void fatbin_add_ptx(struct pieces *entries, struct span text, const char *arch,
+                    const char *ptxas_options)
+{
+	struct fatbin_entry_header header = header_for(FATBIN_PTX, arch);
+	uint32_t place[] = { sizeof(header) + 8, (uint32_t)strlen(ptxas_options) };
+	struct buf options = { 0 };
+
+	buf_add(&options, place, sizeof(place));
+	buf_add(&options, ptxas_options, strlen(ptxas_options) + 1);
+	add_entry(entries, header, &options, text, 1);
 }
 
 void fatbin_add_repacked(struct pieces *entries, const struct fatbin_entry *entry, enum codec codec,

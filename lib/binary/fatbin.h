@@ -87,6 +87,10 @@ const char *fatbin_add_cubin(struct pieces *entries, struct span cubin, const ch
 const char *fatbin_add_packed_cubin(struct pieces *entries, struct span cubin, struct span packed,
                                     const char *arch);
 
+/* Appends an entry of PTX for nvlink, uncompressed. */
+void fatbin_add_ptx(struct pieces *entries, struct span text, const char *arch,
+                    const char *ptxas_options);
+
 /* Appends the entry with other code in it, which is `packed` with `codec`, and under 4 GiB. */
 void fatbin_add_repacked(struct pieces *entries, const struct fatbin_entry *entry, enum codec codec,
                          struct span packed, uint64_t unpacked_size);

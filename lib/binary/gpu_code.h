@@ -1,6 +1,7 @@
 /* The symbols of a cubin or of PTX text, and what refers to what. */
 #pragma once
 
+#include "base/hash.h"
 #include "base/str.h"
 
 enum gpu_linkage {
@@ -34,7 +35,18 @@ struct gpu_symbol {
 	 */
 	uint64_t digest;
 	VEC(size_t) uses;
+
+	/* With GPU_WITH_KERNELS: a digest of the first value that a cubin and PTX have alike. */
+	uint64_t value;
 };
+
+/* Takes in the part of a first value that starts at `offset`. Zeros and addresses add nothing. */
+static inline void gpu_add_to_value(struct gpu_symbol *variable, uint64_t offset, struct span bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.data[i])
+			variable->value += hash_mix(offset + i, span_of(bytes.data + i, 1));
+}
 
 /* Kernels are most of the code, and few links need to know what is in them. */
 enum gpu_depth {

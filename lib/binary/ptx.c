@@ -156,6 +156,34 @@ static void read_body(struct reader *reader, struct gpu_symbol *symbol, size_t d
 		symbol->size = reader->at - start;
 }
 
+/* Reads ahead, from just after a `=`, as in `{1, -2, 0f3F800000, generic(table)+4};`. */
+static void read_value(struct reader reader, struct gpu_symbol *variable, uint64_t element_size)
+{
+	bool is_negative = false, is_address = false;
+
+	reader.name = (struct buf){ 0 };
+	for (uint64_t offset = 0; advance(&reader) && !is(&reader, ";");) {
+		if (is(&reader, ",")) {
+			offset += element_size;
+			is_negative = is_address = false;
+		} else if (isdigit(reader.token.data[0]) && !is_address) {
+			const char *text = token_text(&reader);
+			bool is_float = starts(&reader, "0f") || starts(&reader, "0d");
+			uint64_t number =
+				is_float ? strtoull(text + 2, NULL, 16) : strtoull(text, NULL, 0);
+
+			number = is_negative ? -number : number;
+			gpu_add_to_value(variable, offset,
+			                 span_of(&number, element_size < sizeof(number)
+			                                          ? element_size
+			                                          : sizeof(number)));
+		} else {
+			is_negative |= is(&reader, "-");
+			is_address |= is_name(&reader);
+		}
+	}
+}
+
 /* Gives the symbol's place in the code. A definition replaces an earlier declaration. */
 static struct gpu_symbol *declare(struct reader *reader, struct gpu_symbol symbol)
 {
@@ -183,6 +211,7 @@ static void skip_group(struct reader *reader, const char *open, const char *clos
 static void read_rest(struct reader *reader, struct gpu_symbol *symbol)
 {
 	bool is_data = symbol->kind == GPU_VARIABLE || symbol->kind == GPU_SHARED;
+	uint64_t element_size = symbol->size;
 
 	while (advance(reader) && !is(reader, ";")) {
 		if (is(reader, "(")) {
@@ -190,6 +219,8 @@ static void read_rest(struct reader *reader, struct gpu_symbol *symbol)
 		} else if (is(reader, "[") && advance(reader)) {
 			symbol->size *= strtoull(token_text(reader), NULL, 0);
 		} else if (is(reader, "=") || is(reader, "{")) {
+			if (is(reader, "=") && reader->depth == GPU_WITH_KERNELS)
+				read_value(*reader, symbol, element_size);
 			read_body(reader, symbol, is(reader, "{"));
 			return;
 		} else if (is_data && is(reader, ",")) {

@@ -9,175 +9,151 @@
  *     libleft.so     _Z3addIiEvPT_
  *     libright.so    Za3addIiEvPT_
  *
- * Host code registers a kernel by name, and runtime/names.c changes that too. It is only in
- * libraries that have an identity, so the kernels of others keep their names.
+ * Host code registers a kernel or variable by name, and runtime/names.c changes that too. It is
+ * only in libraries that have an identity, so what others register keeps its name.
  *
- * A template's variable is meant to exist once, so of the variables only virtual tables are
- * renamed.
+ * A template's variable is meant to exist once. It is renamed only if its first values differ.
+ *
+ * LTO merges by name too, before it inlines, and IR cannot be renamed. So unless all copies are
+ * seen to be alike, each file's IR is first made into PTX by itself, as in the file's own link.
  */
 #include "cuda/apart.h"
 
 #include "base/diag.h"
-#include "base/hash.h"
 #include "binary/demangle.h"
+#include "cuda/census.h"
+#include "cuda/ir.h"
+#include "cuda/lto_apart.h"
 #include "cuda/renamed.h"
-#include "cuda/symbols.h"
-
-/* Calls that lead deeper than this count by their names alone. */
-#define DEEPEST_CALL 200
 
 /* A shared library, or all of the link's own objects. */
 struct holder {
 	const struct object *library; /* or NULL */
-	struct modules modules;
+	const struct object
+		*plain_holder; /* a library with no identity that has one of its modules */
+	size_t index;
 	struct renaming renaming;
-};
-
-/* A holder's definition of a weak symbol, for one arch. */
-struct copy {
-	struct holder *holder;
-	const struct module *module;
-	const struct code *code;
-};
-
-struct copies {
-	VEC(struct copy) list;
-	bool is_overridden; /* by a strong definition, which all are meant to use */
-};
-
-/* The weak symbols of one arch. */
-struct census {
-	struct map copies;
-	struct args contested; /* those that several holders have */
-	struct slots read;     /* by module: its struct reading */
 };
 
 struct separator {
 	const struct link *link;
+	const struct unit *unit;
+	const struct unit_options *options;
 	VEC(struct holder *) holders;
-	struct map plain_ids; /* of the modules that some library with no identity has */
-	struct census census; /* of the arch in hand */
+	struct map holders_by_id;
+	struct map plain_holders; /* id -> a library with no identity that has the module */
+	struct census census;     /* of the arch in hand */
+	const char *why_not_one_lto;
+	struct slots renamed; /* by module: what stands for it */
 };
 
-/* ---- What a copy does ---- */
-
-/* Of a symbol, and of all that it reaches and that its holder has a copy of. */
-struct behaviour {
-	uint64_t digest;
-	bool is_known, is_kernel;
-
-	/* It reaches a static variable with a first value, which is either a table or a state. */
-	bool has_static_data;
-};
-
-struct reading {
-	const struct holder *holder;
-	struct gpu_code code;
-	struct behaviour *behaviours; /* by symbol */
-	struct map weak;              /* name -> its struct gpu_symbol */
-};
-
-/* With -G, the compiler makes a weak variable of each label, as in NAME$2403. */
-static bool is_copied(const struct gpu_symbol *symbol)
+static struct holder *holder_of(const struct separator *separator, const struct module *module)
 {
-	return symbol->linkage == GPU_LOCAL ||
-	       (symbol->linkage == GPU_WEAK &&
-	        (symbol->kind != GPU_VARIABLE || str_after(symbol->name, CUDA_VIRTUAL_TABLE) ||
-	         strchr(symbol->name, '$')));
+	struct holder *holder = object_is_shared(module->object)
+	                                ? map_get(&separator->holders_by_id, module->id)
+	                                : NULL;
+
+	return holder ? holder : separator->holders.items[0];
 }
 
-static struct reading *reading_of(struct census *census, const struct copy *copy)
+/*
+ * Returns whether more than one has code. A module that several libraries have counts as the first
+ * one's, whose host functions will run.
+ */
+static bool list_holders(struct separator *separator)
 {
-	struct reading *reading = slots_get(&census->read, copy->module->index);
+	const struct holder *first = NULL;
+	bool has_several = false;
 
-	if (reading)
-		return reading;
-	slots_set(&census->read, copy->module->index, reading = NEW(struct reading));
-	reading->holder = copy->holder;
-	if (copy->code->kind == CODE_LTO ||
-	    cuda_read_code(copy->code, GPU_WITH_KERNELS, &reading->code))
-		return reading;
-	reading->behaviours = arena_array(reading->code.symbols.len + 1, sizeof(struct behaviour));
-	vec_each (symbol, &reading->code.symbols)
-		if (symbol.linkage == GPU_WEAK && is_copied(&symbol))
-			map_add(&reading->weak, symbol.name,
-			        &reading->code.symbols.items[symbol_at]);
-	return reading;
-}
+	vec_push(&separator->holders, NEW(struct holder));
+	vec_each (library, &separator->unit->sharing.libraries) {
+		struct holder *holder = NEW(struct holder);
 
-static struct behaviour walk(struct census *census, struct reading *reading, size_t index,
-                             size_t depth);
-
-/* It is not known for a variable, nor in LTO IR. */
-static struct behaviour behaviour_of(struct census *census, const struct copy *copy,
-                                     const char *name, size_t depth)
-{
-	struct reading *reading = reading_of(census, copy);
-	const struct gpu_symbol *symbol = map_get(&reading->weak, name);
-
-	return symbol ? walk(census, reading, (size_t)(symbol - reading->code.symbols.items), depth)
-	              : (struct behaviour){ 0 };
-}
-
-/* What is not copied counts by its name. But an `extern template` has a copy in another module. */
-static struct behaviour walk_elsewhere(struct census *census, const struct holder *holder,
-                                       const char *name, size_t depth)
-{
-	const struct copies *copies = map_get(&census->copies, name);
-	struct behaviour found = { 0 };
-
-	for (size_t i = 0; copies && copies->list.len > 1 && i < copies->list.len; i++)
-		if (copies->list.items[i].holder == holder && depth < DEEPEST_CALL)
-			found = behaviour_of(census, &copies->list.items[i], name, depth + 1);
-	return found.is_known ? found
-	                      : (struct behaviour){ .digest = hash_mix(0, span_of_str(name)) };
-}
-
-static struct behaviour walk(struct census *census, struct reading *reading, size_t index,
-                             size_t depth)
-{
-	const struct gpu_symbol *symbol = &reading->code.symbols.items[index];
-	struct behaviour *behaviour = &reading->behaviours[index];
-	bool is_static = symbol->linkage == GPU_LOCAL && symbol->kind == GPU_VARIABLE &&
-	                 !cuda_is_constant(symbol) && !strchr(symbol->name, '$');
-
-	/* A static variable with no first value is a state, and its name is its module's alone. */
-	if (!is_copied(symbol) || depth >= DEEPEST_CALL || (is_static && !symbol->digest))
-		return walk_elsewhere(census, reading->holder, symbol->name, depth);
-	if (behaviour->is_known) /* or under way, for a call that comes back to it */
-		return *behaviour;
-	*behaviour = (struct behaviour){ .digest = symbol->kind == GPU_SHARED ? symbol->size
-		                                                              : symbol->digest,
-		                         .is_known = true,
-		                         .is_kernel = symbol->kind == GPU_KERNEL,
-		                         .has_static_data = is_static };
-	vec_each (used, &symbol->uses) {
-		struct behaviour more = walk(census, reading, used, depth + 1);
-
-		behaviour->digest =
-			hash_mix(behaviour->digest, span_of(&more.digest, sizeof(more.digest)));
-		behaviour->has_static_data |= more.has_static_data;
+		*holder = (struct holder){ .library = library, .index = separator->holders.len };
+		vec_push(&separator->holders, holder);
+		vec_each (module, &library->modules) {
+			map_add(&separator->holders_by_id, module->id, holder);
+			if (!library->identity && !module->is_runtime &&
+			    map_add(&separator->plain_holders, module->id, library))
+				holder_of(separator, module)->plain_holder = library;
+		}
 	}
-	return *behaviour;
+	vec_each (module, &separator->unit->modules.list) {
+		if (module->is_runtime)
+			continue;
+		first = first ? first : holder_of(separator, module);
+		has_several |= holder_of(separator, module) != first;
+	}
+	return has_several;
 }
 
 /* ---- Which copies get another name ---- */
+
+/* Host code knows nothing of a function's static variables, nor of constants from headers. */
+static bool is_registered(const struct object *library, const struct behaviour *behaviour,
+                          const char *name)
+{
+	struct elf_section strings = { 0 };
+
+	if (!behaviour->is_variable)
+		return behaviour->is_kernel;
+	return elf_find(&library->elf, ".rodata", &strings) &&
+	       memmem(strings.data.data, strings.data.size, name, strlen(name) + 1);
+}
 
 static bool can_rename(struct separator *separator, const struct copy *copy, const char *name)
 {
 	if (!copy->holder->library)
 		return false;
 
-	struct behaviour own = behaviour_of(&separator->census, copy, name, 0);
+	struct behaviour own = census_behaviour(&separator->census, copy, name);
+	const struct object *plain = copy->origin == CODE_MADE_BY_LTO
+	                                     ? copy->holder->plain_holder
+	                                     : map_get(&separator->plain_holders, copy->module->id);
 
-	return own.is_known && !(own.is_kernel && map_get(&separator->plain_ids, copy->module->id));
+	return own.is_known && !(plain && is_registered(plain, &own, name));
 }
 
-/* Code that is of another kind, or for another arch, would differ whatever its source. */
-static bool are_comparable(const struct code *one, const struct code *other)
+/* Other code would differ whatever its source. What LTO makes depends on the rest of its file. */
+static bool are_comparable(const struct copy *one, const struct copy *other)
 {
-	return one->kind == other->kind && one->debug == other->debug &&
-	       str_equal(one->arch, other->arch);
+	return one->origin == other->origin && one->origin != CODE_MADE_BY_LTO &&
+	       one->code->kind == other->code->kind && one->code->debug == other->code->debug &&
+	       str_equal(one->code->arch, other->code->arch);
+}
+
+enum likeness {
+	LIKENESS_SURE,
+	LIKENESS_DOUBTFUL, /* so two copies are safer, though one may well do */
+	LIKENESS_NONE,
+};
+
+static enum likeness compare(struct census *census, const struct copy *keeper,
+                             const struct copy *copy, const char *name)
+{
+	struct behaviour kept = census_behaviour(census, keeper, name),
+			 own = census_behaviour(census, copy, name);
+
+	if (!kept.is_known || !own.is_known)
+		return own.is_known && !own.is_variable ? LIKENESS_DOUBTFUL : LIKENESS_SURE;
+	if ((own.is_variable && kept.value != own.value) ||
+	    (kept.digest != own.digest && are_comparable(keeper, copy)))
+		return LIKENESS_NONE;
+	return own.is_variable || (kept.digest == own.digest && !own.has_static_data)
+	               ? LIKENESS_SURE
+	               : LIKENESS_DOUBTFUL;
+}
+
+static bool refuse(struct separator *separator, const struct copy *keeper, const struct copy *copy,
+                   const char *name)
+{
+	bool is_kernel = census_behaviour(&separator->census, copy, name).is_kernel;
+
+	return fail("%s: its %s %s has %s in %s, and %s could keep only one for both; link it "
+	            "through rdcwrap, or compile both alike",
+	            copy->module->object->name, is_kernel ? "kernel" : "variable", demangle(name),
+	            is_kernel ? "other code" : "another first value", keeper->module->object->name,
+	            separator->link->output);
 }
 
 static bool settle(struct separator *separator, const char *name, const struct copies *copies)
@@ -187,154 +163,162 @@ static bool settle(struct separator *separator, const char *name, const struct c
 	for (size_t i = copies->list.len; i--;)
 		if (!can_rename(separator, &copies->list.items[i], name))
 			keeper = &copies->list.items[i];
-
-	struct behaviour kept = behaviour_of(&separator->census, keeper, name, 0);
-
 	vec_each (copy, &copies->list) {
-		struct behaviour own = behaviour_of(&separator->census, &copy, name, 0);
-		bool is_alike = kept.is_known && kept.digest == own.digest;
+		enum likeness likeness = compare(&separator->census, keeper, &copy, name);
 
-		if (copy.holder == keeper->holder || !own.is_known ||
-		    (is_alike && !own.has_static_data))
+		if (copy.holder == keeper->holder || likeness == LIKENESS_SURE)
 			continue;
 		if (!can_rename(separator, &copy, name)) {
-			if (kept.is_known && !is_alike && are_comparable(keeper->code, copy.code))
-				return fail(
-					"%s: its kernel %s has other code in %s, and %s could keep "
-					"only one for both; link it through rdcwrap, or compile "
-					"both alike",
-					copy.module->object->name, demangle(name),
-					keeper->module->object->name, separator->link->output);
-		} else if (map_add(&copy.holder->renaming.names, name, name)) {
+			if (likeness == LIKENESS_NONE)
+				return refuse(separator, keeper, &copy, name);
+		} else if (renaming_add(&copy.holder->renaming, name)) {
 			explain("%s: its %s gets another name, as %s has other code for it",
 			        copy.module->object->name, demangle(name),
 			        keeper->module->object->name);
+			separator->why_not_one_lto = "some of their symbols get other names";
 		}
 	}
 	return true;
 }
 
-static struct copies *copies_of(struct census *census, const char *name)
+static void count_module(struct separator *separator, const struct module *module, const char *arch)
 {
-	struct copies **copies = (void *)map_slot(&census->copies, name);
+	const struct code *ir = unit_options_ir(separator->options, module, arch);
+	struct copy copy = {
+		.holder = holder_of(separator, module),
+		.module = module,
+		.code = ir ? ir_as_ptx(module, ir) : module_pick(module, arch),
+		.origin = ir                                                  ? CODE_READ_FROM_IR
+		          : module_set_has(&separator->unit->modules, module) ? CODE_AS_COMPILED
+		                                                              : CODE_MADE_BY_LTO,
+	};
 
-	return *copies ? *copies : (*copies = NEW(struct copies));
+	if (ir && !copy.code)
+		separator->why_not_one_lto =
+			str_format("the IR of %s was not read", module->object->name);
+	if (copy.code && copy.code->kind != CODE_LTO && !module->is_runtime)
+		census_add(&separator->census, copy);
 }
 
-/* A name that is not mangled was made weak on purpose, so that another file may replace it. */
-static void count_copies(struct census *census, const struct args *names, struct copy copy)
+static bool settle_arch(struct separator *separator, const struct groups *groups, const char *arch)
 {
-	vec_each (name, names) {
-		struct copies *copies = str_after(name, MANGLED) ? copies_of(census, name) : NULL;
+	struct modules *by_holder = arena_array(separator->holders.len, sizeof(*by_holder));
 
-		if (!copies || (copies->list.len &&
-		                copies->list.items[copies->list.len - 1].holder == copy.holder))
-			continue;
-		vec_push(&copies->list, copy);
-		if (copies->list.len == 2)
-			args_add(&census->contested, name);
+	separator->census = (struct census){ 0 };
+	vec_each (group, groups)
+		vec_each (module, &group->modules.list)
+			vec_push(&by_holder[holder_of(separator, module)->index], module);
+	for (size_t i = 0; i < separator->holders.len; i++)
+		vec_each (module, &by_holder[i])
+			count_module(separator, module, arch);
+	vec_each (name, &separator->census.contested) {
+		const struct copies *copies = map_get(&separator->census.copies, name);
+
+		if (!copies->is_overridden && !settle(separator, name, copies))
+			return false;
 	}
+	return true;
 }
 
-static bool settle_arch(struct separator *separator, const char *arch)
+/* ---- LTO ---- */
+
+/* Whether the device link would take any IR. Notes reasons why it cannot all be optimised as one.
+ */
+static bool check_ir(struct separator *separator)
 {
-	struct census *census = &separator->census;
+	const char *options = NULL;
 
-	*census = (struct census){ 0 };
-	vec_each (holder, &separator->holders) {
-		vec_each (module, &holder->modules) {
-			struct copy copy = { holder, module, module_pick(module, arch) };
-			const struct device_symbols *symbols =
-				copy.code ? module_symbols(module, copy.code, NULL) : NULL;
+	vec_each (arch, &separator->options->lto_archs) {
+		vec_each (module, &separator->unit->modules.list) {
+			const struct code *ir = unit_options_ir(separator->options, module, arch);
 
-			if (!symbols)
-				continue;
-			count_copies(census, &symbols->weak, copy);
-			count_copies(census, &symbols->scratch, copy);
-			for (size_t i = 0; !symbols->opaque && i < symbols->strong.len; i++)
-				copies_of(census, symbols->strong.items[i])->is_overridden = true;
+			if (ir && options && !str_equal(options, ir_options(ir)))
+				separator->why_not_one_lto =
+					"they were compiled with different options";
+			options = ir ? ir_options(ir) : options;
 		}
 	}
-	vec_each (name, &census->contested)
-		if (!copies_of(census, name)->is_overridden &&
-		    !settle(separator, name, copies_of(census, name)))
+	if (options && !ir_shows_every_function(separator->options->lto))
+		separator->why_not_one_lto = "this toolkit does not show all of their functions";
+	return options;
+}
+
+/* The PTX can have functions that the IR did not show, so it is compared too. */
+static bool compile_apart(struct separator *separator, struct jobs *jobs, struct apart *out)
+{
+	struct slots files = { 0 };
+
+	explain("each file has its own LTO, as %s", separator->why_not_one_lto);
+	vec_each (module, &separator->unit->modules.list)
+		slots_set(&files, module->index, holder_of(separator, module)->library);
+	if (!lto_apart_compile(separator->link, separator->options, &out->groups, &files, jobs,
+	                       &out->compiled))
+		return false;
+	vec_each (arch, &separator->options->lto_archs)
+		if (out->compiled.entries &&
+		    !settle_arch(separator, map_get(&out->compiled, arch), arch))
 			return false;
 	return true;
-}
-
-/* A module that several libraries have counts as the first one's, whose host functions will run. */
-static void list_holders(struct separator *separator, const struct unit *unit)
-{
-	struct holder *own = NEW(struct holder);
-	struct map by_id = { 0 };
-
-	vec_push(&separator->holders, own);
-	vec_each (library, &unit->sharing.libraries) {
-		struct holder *holder = NEW(struct holder);
-
-		holder->library = library;
-		vec_push(&separator->holders, holder);
-		vec_each (module, &library->modules) {
-			map_add(&by_id, module->id, holder);
-			if (!library->identity)
-				map_add(&separator->plain_ids, module->id, module);
-		}
-	}
-	vec_each (module, &unit->modules.list) {
-		struct holder *holder =
-			object_is_shared(module->object) ? map_get(&by_id, module->id) : NULL;
-
-		if (!module->is_runtime)
-			vec_push(holder ? &holder->modules : &own->modules, module);
-	}
 }
 
 /* ---- Renaming ---- */
 
-/* By module: the copy that stands for it. */
-static struct slots rename_modules(const struct separator *separator, const struct unit *unit)
+static void choose_tags(const struct separator *separator)
 {
 	static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-	struct slots copies = { 0 };
 	size_t tags = 0, count = strlen(letters);
 
 	vec_each (holder, &separator->holders) {
-		if (!holder->renaming.names.entries)
+		if (!holder->renaming.list.len)
 			continue;
 		holder->renaming.tag[0] = letters[count - 1 - tags / count % count];
 		holder->renaming.tag[1] = letters[tags++ % count];
-		vec_each (module, &holder->modules)
-			slots_set(&copies, module->index,
-			          renamed_module(&holder->renaming, unit, module));
 	}
-	return copies;
 }
 
-bool apart_rename(const struct link *link, const struct unit *unit, struct groups *groups)
+static const struct module *renamed(struct separator *separator, const struct module *module)
 {
-	struct separator separator = { .link = link };
-	struct groups renamed = { 0 };
+	const struct renaming *renaming = &holder_of(separator, module)->renaming;
 
-	if (!unit->sharing.libraries.len)
-		return true;
-	list_holders(&separator, unit);
-	vec_each (arch, &unit->archs)
-		if (!settle_arch(&separator, arch))
-			return false;
+	if (!renaming->list.len || module->is_runtime)
+		return module;
+	if (!slots_get(&separator->renamed, module->index))
+		slots_set(&separator->renamed, module->index, renamed_module(renaming, module));
+	return slots_get(&separator->renamed, module->index);
+}
 
-	struct slots copies = rename_modules(&separator, unit);
+static void rename_in(struct separator *separator, struct groups *groups)
+{
+	struct groups all = { 0 };
 
 	vec_each (group, groups) {
 		struct group *same = NEW(struct group);
 
 		same->needs_runtime = group->needs_runtime;
-		vec_each (module, &group->modules.list) {
-			const struct module *copy = slots_get(&copies, module->index);
-
-			module_set_add(&same->modules, copy ? copy : module);
-		}
-		vec_push(&renamed, same);
+		vec_each (module, &group->modules.list)
+			module_set_add(&same->modules, renamed(separator, module));
+		vec_push(&all, same);
 	}
-	*groups = renamed;
+	*groups = all;
+}
+
+bool apart_plan(const struct link *link, const struct unit *unit,
+                const struct unit_options *options, struct jobs *jobs, struct apart *out)
+{
+	struct separator separator = { .link = link, .unit = unit, .options = options };
+
+	if (!list_holders(&separator))
+		return true;
+	vec_each (arch, &unit->archs)
+		if (!settle_arch(&separator, &out->groups, arch))
+			return false;
+	if (check_ir(&separator) && separator.why_not_one_lto &&
+	    !compile_apart(&separator, jobs, out))
+		return false;
+	choose_tags(&separator);
+	rename_in(&separator, &out->groups);
+	vec_each (arch, &options->lto_archs)
+		if (out->compiled.entries)
+			rename_in(&separator, map_get(&out->compiled, arch));
 	return true;
 }

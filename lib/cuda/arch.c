@@ -50,12 +50,23 @@ unsigned cuda_fit(const struct code *code, const char *arch)
 	return rank * 100000 + have * 2 + (suffix == suffix_of(arch));
 }
 
-static const struct code *ir_of(const struct module *module, const char *arch)
+const struct code *cuda_ir_for(const struct module *module, const char *arch)
+{
+	const struct code *best = NULL;
+
+	vec_each (code, &module->codes)
+		if (code->kind == CODE_LTO &&
+		    cuda_fit(code, arch) > (best ? cuda_fit(best, arch) : 0))
+			best = code;
+	return best;
+}
+
+bool cuda_ir_stands_alone(const struct module *module, const struct code *ir)
 {
 	vec_each (code, &module->codes)
-		if (code->kind == CODE_LTO && cuda_fit(code, arch))
-			return code;
-	return NULL;
+		if (code->kind != CODE_LTO && str_equal(code->arch, ir->arch))
+			return false;
+	return true;
 }
 
 bool cuda_needs_lto(const struct link *link, const struct modules *modules, const char *arch,
@@ -66,7 +77,7 @@ bool cuda_needs_lto(const struct link *link, const struct modules *modules, cons
 	const char *options = NULL;
 
 	vec_each (module, modules) {
-		const struct code *ir = ir_of(module, arch);
+		const struct code *ir = cuda_ir_for(module, arch);
 
 		if (!ir)
 			continue;

@@ -20,6 +20,12 @@ const char *cuda_gencode(const char *arch);
 bool cuda_asked_archs(const struct link *link, struct args *out);
 bool cuda_prune_archs(const struct link *link, const struct modules *modules, struct args *archs);
 
+/* The LTO IR that a link for the arch would take, or NULL. */
+const struct code *cuda_ir_for(const struct module *module, const char *arch);
+
+/* Whether the module has neither machine code nor PTX for the arch of that IR. */
+bool cuda_ir_stands_alone(const struct module *module, const struct code *ir);
+
 /*
  * Whether to link the arch from LTO IR: if the line asks, or a module has nothing else. IR is also
  * preferred where an earlier link used it, and to PTX on a host driver's line, unless the modules

@@ -8,6 +8,7 @@
 #include "cuda/dividing.h"
 #include "cuda/earlier_image.h"
 #include "cuda/host_errors.h"
+#include "cuda/ir.h"
 #include "cuda/nvlink.h"
 #include "cuda/nvlink_errors.h"
 #include "cuda/runtime.h"
@@ -99,6 +100,7 @@ const struct backend cuda_backend = {
 	.host_words = host_words,
 	.links_alike = links_alike,
 	.library_dirs = cuda_library_dirs,
+	.open_link = ir_open,
 	.read_symbols = cuda_read_symbols,
 	.is_builtin = cuda_is_builtin,
 	.hash = cuda_hash,

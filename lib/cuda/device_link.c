@@ -42,6 +42,7 @@ struct image_plan {
 	const struct group *group;
 	const char *title; /* for its jobs: "", or "of image 3 " */
 	struct nvlink_inputs inputs;
+	struct map other_inputs; /* by arch, where cuda/apart.h has compiled the IR */
 	VEC(const struct part *) parts;
 };
 
@@ -73,23 +74,46 @@ static struct groups groups_to_link(const struct plan *plan)
 	return partition_whole(plan->unit);
 }
 
-static bool plan_inputs(struct plan *plan)
+static bool plan_image(struct plan *plan, const struct apart *apart, const struct pruning *pruning,
+                       size_t index)
 {
-	struct groups groups = groups_to_link(plan);
-	struct pruning pruning = pruning_choose(plan->link, plan->unit);
+	struct image_plan *image = NEW(struct image_plan);
 
-	if (!apart_rename(plan->link, plan->unit, &groups))
-		return false;
-	vec_each (group, &groups) {
-		struct image_plan *image = NEW(struct image_plan);
+	image->group = apart->groups.items[index];
+	image->title = apart->groups.len > 1 ? str_format("of image %zu ", index + 1) : "";
+	vec_push(&plan->images, image);
+	vec_each (arch, &plan->unit->archs) {
+		const struct groups *compiled = map_get(&apart->compiled, arch);
 
-		image->group = group;
-		image->title = groups.len > 1 ? str_format("of image %zu ", group_at + 1) : "";
-		vec_push(&plan->images, image);
-		if (!nvlink_inputs_plan(plan->link, plan->unit, group, &pruning, plan->objection,
-		                        &image->inputs))
+		if (compiled && map_add(&image->other_inputs, arch, NEW(struct nvlink_inputs)) &&
+		    !nvlink_inputs_plan(plan->link, plan->unit, compiled->items[index], pruning,
+		                        false, map_get(&image->other_inputs, arch)))
 			return false;
 	}
+	return nvlink_inputs_plan(plan->link, plan->unit, image->group, pruning, plan->objection,
+	                          &image->inputs);
+}
+
+static bool refuse_sharing(const struct plan *plan, const char *why)
+{
+	return fail(
+		"%s: its device code cannot be shared with CUDA %s, as %s; link that code from an "
+		"archive, or use a newer rdcwrap",
+		plan->unit->sharing.libraries.items[0]->name, plan->options.plain->version, why);
+}
+
+static bool plan_inputs(struct plan *plan, struct jobs *jobs)
+{
+	struct apart apart = { .groups = groups_to_link(plan) };
+	struct pruning pruning = pruning_choose(plan->link, plan->unit);
+
+	if (!apart_plan(plan->link, plan->unit, &plan->options, jobs, &apart))
+		return false;
+	if (apart.compiled.entries && plan->objection)
+		return refuse_sharing(plan, "nvcc would merge its LTO IR with another file's");
+	for (size_t i = 0; i < apart.groups.len; i++)
+		if (!plan_image(plan, &apart, &pruning, i))
+			return false;
 	return true;
 }
 
@@ -105,7 +129,10 @@ static struct arch_plan *arch_plan_new(const struct plan *plan, const char *name
 
 static bool link_job(const struct image_plan *image, const struct arch_plan *arch, struct job *out)
 {
-	if (!nvlink_job(&image->inputs, arch->toolkit, arch->name, arch->is_lto, out))
+	const struct nvlink_inputs *other = map_get(&image->other_inputs, arch->name);
+	bool has_ir = other ? nvlink_has_foreign_code(other->link, arch->toolkit) : arch->is_lto;
+
+	if (!nvlink_job(other ? other : &image->inputs, arch->toolkit, arch->name, has_ir, out))
 		return false;
 	out->title = str_format("device link %sfor %s", image->title, arch->name);
 	return true;
@@ -126,7 +153,7 @@ static const char *reword(const struct job *job, const char *text)
 
 	vec_each (line, &lines)
 		if (job->status ||
-		    !(strstr(line, "warning : SM Arch (") || strstr(line, "so doing partial LTO")))
+		    !(strstr(line, "warning : SM Arch (") || strstr(line, NVLINK_PARTIAL_LTO)))
 			buf_format(&kept, "%s%s\n", line, str_after(line, "nvlink ") ? target : "");
 	if (job->status && (strstr(text, "newer than toolkit") || strstr(text, "ABI version")))
 		buf_format(&kept,
@@ -291,7 +318,6 @@ static bool write_from_nvcc(const struct job *job)
 {
 	const struct plan *plan = job->data;
 	const struct toolkit *toolkit = plan->options.plain;
-	const struct objects *libraries = &plan->unit->sharing.libraries;
 	struct span theirs = job->needs.items[0]->results[0];
 	struct new_image image = { .modules = plan->images.items[0]->group->modules.list };
 	const char *why = toolkit->has_usual_stub ? nvcc_link_image(plan->link, theirs, &image)
@@ -300,11 +326,8 @@ static bool write_from_nvcc(const struct job *job)
 
 	if (!why)
 		return write_registration(plan, &(struct new_images){ .items = &image, .len = 1 });
-	if (libraries->len)
-		return fail(
-			"%s: its device code cannot be shared with CUDA %s, as %s; link that code "
-			"from an archive, or use a newer rdcwrap",
-			libraries->items[0]->name, toolkit->version, why);
+	if (plan->unit->sharing.libraries.len)
+		return refuse_sharing(plan, why);
 	explain("nvcc's device link stays as it is, as %s", why);
 	return file_write(plan->object, &object);
 }
@@ -343,16 +366,16 @@ static bool plan_for_trial(const struct link *link, const struct unit *unit,
 	*plan = (struct plan){
 		.link = link, .unit = unit, .object = object, .options.plain = toolkit
 	};
-	return plan_inputs(plan) && plan_jobs(plan, jobs);
+	return plan_inputs(plan, jobs) && plan_jobs(plan, jobs);
 }
 
-static bool begin(struct plan *plan)
+static bool begin(struct plan *plan, struct jobs *jobs)
 {
 	if (!unit_options_choose(plan->link, plan->unit, &plan->options))
 		return false;
 	plan->objection =
 		trial_objection(plan->link, plan->unit, plan->options.lto, plan_for_trial);
-	return plan_inputs(plan);
+	return plan_inputs(plan, jobs);
 }
 
 /* Here a failure is an answer too, so this keeps its own entry in the cache. */
@@ -365,7 +388,7 @@ bool cuda_find_missing(const struct link *link, const struct unit *unit, struct 
 	const char *said;
 
 	args_add(&last, unit->archs.items[unit->archs.len - 1]);
-	if (!begin(&plan))
+	if (!begin(&plan, &(struct jobs){ 0 }))
 		return false;
 	if (plan.objection)
 		job = nvcc_link_job(&plan.images.items[0]->inputs, plan.options.lto, &last);
@@ -440,7 +463,7 @@ bool cuda_plan_device_link(const struct link *link, struct device_link *out, str
 		writer.action = write_placeholder;
 		if (is_output && unit->deferred && !unit_options_choose(link, unit, &plan->options))
 			return false;
-	} else if (!begin(plan)) {
+	} else if (!begin(plan, jobs)) {
 		return false;
 	}
 	out->compiler = plan->options.plain ? plan->options.plain->nvcc : NULL;

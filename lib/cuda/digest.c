@@ -10,6 +10,8 @@
 
 #include "base/hash.h"
 #include "binary/fatbin.h"
+#include "cuda/arch.h"
+#include "cuda/ir.h"
 #include "runtime/library.h"
 
 struct digester {
@@ -127,17 +129,8 @@ static void add_ptx(struct digester *digester, struct span text)
 	}
 }
 
-static bool has_ptx(const struct module *module, const char *arch)
-{
-	vec_each (code, &module->codes)
-		if (code->kind == CODE_PTX && str_equal(code->arch, arch))
-			return true;
-	return false;
-}
-
 struct code_digest cuda_code_digest(const struct module *module, const struct code *code)
 {
-	const struct fatbin_entry *entry = code->detail;
 	struct digester digester = { .id = module->id };
 	struct span bytes;
 	struct elf cubin;
@@ -145,9 +138,16 @@ struct code_digest cuda_code_digest(const struct module *module, const struct co
 	add_text(&digester, span_of_str(code->arch));
 	add_number(&digester, code->kind << 1 | code->debug);
 
-	/* LTO IR cannot be read, but the PTX that was compiled with it says the same. */
-	if (code->kind == CODE_LTO && has_ptx(module, code->arch))
+	/* What was compiled along with LTO IR says the same, and is quicker to read. */
+	if (code->kind == CODE_LTO && !cuda_ir_stands_alone(module, code))
 		return digester.out;
+	if (code->kind == CODE_LTO && ir_as_ptx(module, code)) {
+		add_text(&digester, span_of_str(ir_options(code)));
+		code = ir_as_ptx(module, code);
+	}
+
+	const struct fatbin_entry *entry = code->detail;
+
 	if (code->kind == CODE_LTO || fatbin_entry_code(entry, scratch_of_thread(), &bytes) ||
 	    (code->kind == CODE_MACHINE && elf_parse(bytes, &cubin))) {
 		add_piece((const char *)entry->payload.data, entry->payload.size, &digester);

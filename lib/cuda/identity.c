@@ -3,7 +3,10 @@
 #include "base/diag.h"
 #include "base/hash.h"
 #include "binary/runtime_objects.h"
+#include "cuda/arch.h"
 #include "cuda/cuda.h"
+#include "cuda/ir.h"
+#include "cuda/symbols.h"
 #include "cuda/two_runtimes.h"
 #include "job/threads.h"
 #include "runtime/library.h"
@@ -101,6 +104,10 @@ static struct member_list own_modules(const struct backend *self, const struct d
 			continue;
 		vec_push(&members, (struct member){ .module = module });
 		size += module->bytes.size;
+		vec_each (code, &module->codes)
+			if (code->kind == CODE_LTO && cuda_ir_stands_alone(module, code))
+				ir_as_ptx(module,
+				          code); /* which the threads must not be first to do */
 	}
 	if (size > WORTH_THREADS)
 		threads_run(members.len, digest_member, members.items);
@@ -204,17 +211,20 @@ static void write_table(struct elf_writer *writer, const struct member_list *mem
 	start->size = table->contents.size;
 }
 
-/* cuda/apart.h may rename such a kernel. Host code has the same kernels for every arch. */
-static bool has_kernel_template(const struct module *module)
+/* cuda/apart.h may rename what it registers of those. Host code has the same for every arch. */
+static bool may_register_templates(const struct module *module)
 {
 	const struct device_symbols *symbols = module_readable_symbols(module);
 	struct map weak = { 0 };
 
 	if (!symbols)
-		return false;
+		return module->codes.len;
+
+	struct args names = cuda_registered_names(symbols);
+
 	vec_each (name, &symbols->weak)
 		map_add(&weak, name, name);
-	vec_each (name, &symbols->kernels)
+	vec_each (name, &names)
 		if (map_get(&weak, name))
 			return true;
 	return false;
@@ -243,7 +253,7 @@ bool identity_add(const struct backend *self, const struct device_side *side, st
 
 	vec_each (member, &members)
 		respells = respells || member.digest.has_private_names ||
-		           has_kernel_template(member.module);
+		           may_register_templates(member.module);
 	if (respells) {
 		elf_writer_add_runtime(&writer, names_object(side->link->inputs.machine));
 		additions_add(out, ADD_LINKER_WORD, "--wrap=__cudaRegisterFunction");

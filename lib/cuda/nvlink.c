@@ -32,7 +32,8 @@ static void add_section(struct elf_writer *writer, const char *name, struct span
 static struct host_info lists_of(const struct nvlink_inputs *inputs, size_t index)
 {
 	const struct module *module = inputs->modules.items[index];
-	struct host_info info = cuda_host_info(module);
+	struct host_info info =
+		inputs->lacks_lists ? (struct host_info){ 0 } : cuda_host_info(module);
 	bool repeats = index && inputs->modules.items[index - 1]->object == module->object;
 
 	for (size_t i = 0; repeats && i < info.count; i++)
@@ -73,32 +74,40 @@ static void stage(struct nvlink_inputs *inputs, const char *suffix, const char *
 	vec_push(&inputs->files, file);
 }
 
+bool nvlink_inputs_stage(struct nvlink_inputs *inputs, bool whole_objects)
+{
+	const char *first = temp_path("0.o");
+
+	if (!first)
+		return false;
+	inputs->folder = path_dir(first);
+	vec_each (module, &inputs->modules) {
+		const struct object *object = module->object;
+		bool whole = whole_objects && object->host_bytes.data == object->bytes.data &&
+		             object->modules.len == 1 && !object->links.len &&
+		             !object_is_shared(object) && !inputs->kept.size;
+
+		stage(inputs, ".o", object->name,
+		      whole ? pieces_of(object->bytes) : object_for(inputs, module_at));
+	}
+	return true;
+}
+
 bool nvlink_inputs_plan(const struct link *link, const struct unit *unit, const struct group *group,
                         const struct pruning *pruning, bool whole_objects,
                         struct nvlink_inputs *out)
 {
-	const char *first = temp_path("0.o");
 	struct span bytes;
 
-	if (!first)
-		return false;
 	*out = (struct nvlink_inputs){ .link = link,
-		                       .folder = path_dir(first),
 		                       .keeps_all = pruning->keeps_all,
 		                       .needs_runtime = group->needs_runtime };
 	vec_each (module, &group->modules.list)
 		if (module->codes.len && !module->is_runtime)
 			vec_push(&out->modules, module);
 	out->kept = pruning_list(pruning, unit, &out->modules);
-	vec_each (module, &out->modules) {
-		const struct object *object = module->object;
-		bool whole = whole_objects && object->host_bytes.data == object->bytes.data &&
-		             object->modules.len == 1 && !object->links.len &&
-		             !object_is_shared(object) && !out->kept.size;
-
-		stage(out, ".o", object->name,
-		      whole ? pieces_of(object->bytes) : object_for(out, module_at));
-	}
+	if (!nvlink_inputs_stage(out, whole_objects))
+		return false;
 	for (size_t i = 0;
 	     link->policy.goal == GOAL_DEVICE_LINK && i < link->invocation->line.items.len; i++) {
 		const struct item *item = link->invocation->line.items.items[i];
@@ -125,7 +134,7 @@ struct args nvlink_undefined(const char *text)
 	return symbols;
 }
 
-static const char *nvvm_library(const struct toolkit *toolkit)
+const char *nvlink_nvvm_library(const struct toolkit *toolkit)
 {
 	const char *usual = path_join(
 		toolkit->nvvm ? toolkit->nvvm : path_join(toolkit->root, "nvvm"), NVVM_LIBRARY);
@@ -136,7 +145,7 @@ static const char *nvvm_library(const struct toolkit *toolkit)
 /* A folder that nvlink can load libnvvm from, made if the toolkit's lacks it. NULL on failure. */
 static const char *nvvm_dir(const struct toolkit *toolkit, const char *folder)
 {
-	const char *library = nvvm_library(toolkit), *link = path_join(folder, NVVM_LIBRARY);
+	const char *library = nvlink_nvvm_library(toolkit), *link = path_join(folder, NVVM_LIBRARY);
 
 	if (!library) {
 		diag_error("%s: this toolkit has no libnvvm.so, which device LTO needs; install "
@@ -283,11 +292,11 @@ static uint64_t memory_for(const struct module *module, const char *arch, bool l
 	return taken->unpacked_size * (taken->kind == CODE_LTO ? LTO_MEMORY_FACTOR : MEMORY_FACTOR);
 }
 
-bool nvlink_job(const struct nvlink_inputs *inputs, const struct toolkit *toolkit, const char *arch,
-                bool lto, struct job *out)
+/* All of the job but its outputs. */
+static bool begin_job(const struct nvlink_inputs *inputs, const struct toolkit *toolkit,
+                      const char *arch, bool lto, struct job *out)
 {
 	const char *nvvm = lto ? nvvm_dir(toolkit, inputs->folder) : "";
-	const char *listing = str_format("%s/%s.list", inputs->folder, arch);
 	struct args *argv = &out->command.argv;
 
 	*out = (struct job){ .command = { .env = toolkit->env, .response = RESPONSE_OPTIONS_FILE },
@@ -310,14 +319,49 @@ bool nvlink_job(const struct nvlink_inputs *inputs, const struct toolkit *toolki
 	add_options(inputs, toolkit, arch, lto, out);
 	if (lto) {
 		args_add(argv, str_format("-nvvmpath=%s", nvvm));
-		args_add(&out->also_reads, nvvm_library(toolkit));
+		args_add(&out->also_reads, nvlink_nvvm_library(toolkit));
 	}
+	return true;
+}
+
+bool nvlink_job(const struct nvlink_inputs *inputs, const struct toolkit *toolkit, const char *arch,
+                bool lto, struct job *out)
+{
+	const char *listing = str_format("%s/%s.list", inputs->folder, arch);
+	struct args *argv = &out->command.argv;
+
+	if (!begin_job(inputs, toolkit, arch, lto, out))
+		return false;
 	args_add(argv, str_format("--register-link-binaries=%s", listing));
 	if (!cuda_arch_is_virtual(arch)) {
 		args_add(&out->outputs, str_format("%s/%s.cubin", inputs->folder, arch));
 		args_add(argv, "-o", out->outputs.items[0]);
 	}
 	args_add(&out->outputs, listing);
+	return true;
+}
+
+/* Code other than the inputs' is for the link that takes the PTX, and would be in that twice. */
+bool nvlink_ptx_job(const struct nvlink_inputs *inputs, const struct toolkit *toolkit,
+                    const char *arch, struct job *out)
+{
+	const struct args *given = &toolkit->nvlink_options;
+	struct toolkit bare = *toolkit;
+
+	bare.device_runtime = NULL;
+	bare.nvlink_options = (struct args){ 0 };
+	for (size_t i = 0; i < given->len; i++) {
+		const char *word = given->items[i];
+
+		if (str_among(word, "-l --library --library-path"))
+			i++;
+		else if (!names_library(word) && !(line_is_input_name(word) && path_is_file(word)))
+			args_add(&bare.nvlink_options, word);
+	}
+	if (!begin_job(inputs, &bare, arch, true, out))
+		return false;
+	args_add(&out->outputs, str_format("%s/%s.ptx", inputs->folder, arch));
+	args_add(&out->command.argv, "-r", "-emit-ptx", "-o", out->outputs.items[0]);
 	return true;
 }
 

@@ -37,7 +37,7 @@ struct listed {
 	const struct module *module;
 	size_t index;               /* in the order of their ids */
 	size_t image;               /* the first that has it */
-	struct elf_symbol *kernels; /* see add_kernels */
+	struct elf_symbol *renamed; /* see add_renamed */
 };
 
 struct roster {
@@ -138,7 +138,7 @@ static struct taken_library describe(const struct builder *builder, const struct
 
 		taken.shares_state |= map_get(&unit->sharing.stateful, module->id) != NULL;
 		if (listed && library->identity &&
-		    (offset_of(module) == NO_OFFSET || renamed_kernels(listed->module).len))
+		    (offset_of(module) == NO_OFFSET || renamed_registered(listed->module).len))
 			taken.checksum = 0;
 	}
 	return taken;
@@ -290,19 +290,18 @@ static void add_module(struct builder *builder, const struct listed *listed)
 	                    ? add_spare(builder, module)
 	                    : NULL,
 	            0);
-	add_pointer(builder, listed->kernels, 0);
-	elf_writer_number(builder->tables, renamed_kernels(module).len);
+	add_pointer(builder, listed->renamed, 0);
+	elf_writer_number(builder->tables, renamed_registered(module).len);
 	elf_writer_number(builder->tables, 0);
 }
 
 /* The list for struct takers_names, or NULL. */
-static struct elf_symbol *add_kernels(struct builder *builder, const struct module *module)
+static struct elf_symbol *add_renamed(struct builder *builder, const struct module *module)
 {
-	struct args kernels = renamed_kernels(module);
-	struct elf_symbol *first =
-		kernels.len ? label(builder, builder->tables, ".Lkernels") : NULL;
+	struct args names = renamed_registered(module);
+	struct elf_symbol *first = names.len ? label(builder, builder->tables, ".Lrenamed") : NULL;
 
-	vec_each (name, &kernels)
+	vec_each (name, &names)
 		add_pointer(builder, add_string(builder, builder->strings, name), 0);
 	return first;
 }
@@ -415,7 +414,7 @@ struct pieces registration_object(const struct link *link, const struct unit *un
 		qsort(roster.list.items, roster.list.len, sizeof(void *), by_id);
 	vec_each (listed, &roster.list) {
 		listed->index = listed_at;
-		listed->kernels = add_kernels(&builder, listed->module);
+		listed->renamed = add_renamed(&builder, listed->module);
 	}
 
 	struct elf_symbol *table = elf_writer_find_symbol(writer, "rdcwrap_link");

@@ -5,7 +5,9 @@
  */
 #include "cuda/renamed.h"
 
+#include "cuda/census.h"
 #include "cuda/scan.h"
+#include "cuda/symbols.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -71,51 +73,50 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static struct args *list_kernels(const struct renaming *renaming, const struct module *module)
+/* If the module cannot be read, it may have any of the names. */
+static struct args *list_registered(const struct renaming *renaming, const struct module *module)
 {
 	const struct device_symbols *symbols = module_readable_symbols(module);
-	struct args *kernels = NEW(struct args);
+	struct args names = symbols ? cuda_registered_names(symbols) : renaming->list;
+	struct args *renamed = NEW(struct args);
 
-	for (size_t i = 0; symbols && i < symbols->kernels.len; i++)
-		if (map_get(&renaming->names, symbols->kernels.items[i]))
-			args_add(kernels, str_format("%.*s%s", RENAMED_TAG_SIZE, renaming->tag,
-			                             symbols->kernels.items[i] + RENAMED_TAG_SIZE));
-	if (kernels->len)
-		qsort(kernels->items, kernels->len, sizeof(*kernels->items), compare_names);
-	return kernels;
+	vec_each (name, &names)
+		if (map_get(&renaming->names, name))
+			args_add(renamed, str_format("%.*s%s", RENAMED_TAG_SIZE, renaming->tag,
+			                             name + RENAMED_TAG_SIZE));
+	if (renamed->len)
+		qsort(renamed->items, renamed->len, sizeof(*renamed->items), compare_names);
+	return renamed;
 }
 
-/* LTO IR cannot be changed, so the copy does without it. */
-const struct module *renamed_module(const struct renaming *renaming, const struct unit *unit,
-                                    const struct module *module)
+bool renaming_add(struct renaming *renaming, const char *name)
 {
+	if (!map_add(&renaming->names, name, name))
+		return false;
+	args_add(&renaming->list, name);
+	return true;
+}
+
+const struct module *renamed_module(const struct renaming *renaming, const struct module *module)
+{
+	struct args *registered = list_registered(renaming, module);
 	struct pieces entries = { 0 };
-	struct fatbin fatbin;
-	bool changed = false;
+	bool changed = registered->len;
 
-	vec_each (arch, &unit->archs) {
-		const struct code *linked = module_pick(module, arch);
-
-		if (linked && linked->kind == CODE_LTO)
-			return NULL;
-	}
 	vec_each (code, &module->codes)
 		if (code->kind != CODE_LTO)
 			changed |= add_entry(renaming, code->detail, &entries);
 	if (!changed)
-		return NULL;
+		return module;
 
 	struct module *copy = arena_copy(module, sizeof(*module));
-	struct pieces whole = fatbin_build(&entries);
 
-	copy->bytes = pieces_flatten(&whole);
-	fatbin_parse(copy->bytes, &fatbin);
-	copy->codes = cuda_codes_of(&fatbin);
-	copy->detail = list_kernels(renaming, module);
+	cuda_set_entries(copy, &entries);
+	copy->detail = registered;
 	return copy;
 }
 
-struct args renamed_kernels(const struct module *module)
+struct args renamed_registered(const struct module *module)
 {
 	return module->detail ? *(const struct args *)module->detail : (struct args){ 0 };
 }

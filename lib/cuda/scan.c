@@ -79,6 +79,17 @@ struct codes cuda_codes_of(const struct fatbin *fatbin)
 	return codes;
 }
 
+void cuda_set_entries(struct module *module, const struct pieces *entries)
+{
+	struct pieces whole = fatbin_build(entries);
+	struct fatbin fatbin;
+
+	module->bytes = pieces_flatten(&whole);
+	fatbin_parse(module->bytes, &fatbin);
+	module->codes = cuda_codes_of(&fatbin);
+	module->hash = NULL;
+}
+
 /* `ld -r` and the final link both put fat binaries end to end. */
 static const char *read_fatbins(const struct backend *self, const struct elf *elf, const char *name,
                                 struct images *out)

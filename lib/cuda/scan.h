@@ -10,6 +10,9 @@ const char *cuda_scan(const struct backend *self, struct object *object, enum sc
 /* The entries of the kinds that rdcwrap knows. */
 struct codes cuda_codes_of(const struct fatbin *fatbin);
 
+/* Gives a copy of a module other code: a fat binary with these entries. */
+void cuda_set_entries(struct module *module, const struct pieces *entries);
+
 /* Whether the id is that of cudadevrt's module. */
 bool cuda_is_runtime_id(const char *id);
 

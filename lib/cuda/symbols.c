@@ -5,6 +5,7 @@
 #include "binary/fatbin.h"
 #include "binary/ptx.h"
 #include "cuda/cuda.h"
+#include "cuda/ir.h"
 
 #include <stdlib.h>
 
@@ -202,7 +203,7 @@ static void summarise(const struct gpu_code *code, struct device_symbols *out)
 	out->knows_references = !code->is_incomplete;
 }
 
-/* LTO IR cannot be read, but the host object has a stub or shadow for what it defines. */
+/* Where LTO IR is not read, the host object has a stub or shadow for what it defines. */
 static void guess_from_host(const struct module *module, struct device_symbols *out)
 {
 	const struct object *object = module->object;
@@ -242,7 +243,7 @@ const char *cuda_read_symbols(const struct module *module, const struct code *co
 {
 	struct gpu_code read = { 0 };
 
-	if (code->kind == CODE_LTO) {
+	if (code->kind == CODE_LTO && !(code = ir_as_ptx(module, code))) {
 		guess_from_host(module, out);
 		return NULL;
 	}
@@ -252,4 +253,16 @@ const char *cuda_read_symbols(const struct module *module, const struct code *co
 	if (!fault)
 		summarise(&read, out);
 	return fault;
+}
+
+/* The static variables of a function are unknown to host code. */
+struct args cuda_registered_names(const struct device_symbols *symbols)
+{
+	struct args names = { 0 };
+
+	args_append(&names, &symbols->kernels);
+	vec_each (name, &symbols->variables)
+		if (!str_after(name, "_ZZ"))
+			args_add(&names, name);
+	return names;
 }

@@ -14,6 +14,9 @@ const char *cuda_read_code(const struct code *code, enum gpu_depth depth, struct
 const char *cuda_read_symbols(const struct module *module, const struct code *code,
                               struct device_symbols *out);
 
+/* The kernels and variables that the module's host code may register by name. */
+struct args cuda_registered_names(const struct device_symbols *symbols);
+
 /* Whether the variable is one that the compiler or CCCL made, and that never changes. */
 bool cuda_is_constant(const struct gpu_symbol *variable);
 

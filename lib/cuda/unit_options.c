@@ -104,3 +104,11 @@ bool unit_options_choose(const struct link *link, const struct unit *unit, struc
 	out->lto = link_options_apply(out->lto, &inherited, unit->mirrors);
 	return true;
 }
+
+const struct code *unit_options_ir(const struct unit_options *options, const struct module *module,
+                                   const char *arch)
+{
+	return !module->is_runtime && args_has(&options->lto_archs, arch)
+	               ? cuda_ir_for(module, arch)
+	               : NULL;
+}

@@ -16,3 +16,7 @@ struct unit_options {
  */
 bool unit_options_choose(const struct link *link, const struct unit *unit,
                          struct unit_options *out);
+
+/* The LTO IR that the link takes from the module, or NULL. The device runtime's does not count. */
+const struct code *unit_options_ir(const struct unit_options *options, const struct module *module,
+                                   const char *arch);

@@ -89,6 +89,9 @@ struct backend {
 
 	/* ---- Modules and archs ---- */
 
+	/* Is told of a link once its inputs are scanned, before any symbols are read. */
+	void (*open_link)(const struct link *link);
+
 	const char *(*read_symbols)(const struct module *module, const struct code *code,
 	                            struct device_symbols *out);
 

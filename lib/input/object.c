@@ -218,7 +218,11 @@ const struct device_symbols *module_readable_symbols(const struct module *module
 	vec_each (code, &module->codes)
 		if (code->kind != CODE_LTO)
 			return module_symbols(module, code, NULL);
-	return NULL;
+
+	const struct device_symbols *symbols =
+		module->codes.len ? module_symbols(module, module->codes.items[0], NULL) : NULL;
+
+	return symbols && !symbols->opaque ? symbols : NULL;
 }
 
 const char *module_hash(const struct module *module)

@@ -67,6 +67,10 @@ struct code {
 	const void *detail;                   /* the back end's */
 	const struct device_symbols *symbols; /* see module_symbols */
 	const struct code_digest *digest;     /* see module_code_digest */
+
+	/* For NVIDIA's LTO IR: see cuda/ir.h. */
+	bool is_translated;
+	const struct code *as_ptx;
 };
 
 struct codes {
@@ -261,7 +265,7 @@ const struct code *module_pick(const struct module *module, const char *arch);
 const struct device_symbols *module_symbols(const struct module *module, const struct code *code,
                                             const char **fault);
 
-/* Those of its first code that is not LTO IR. NULL if it has none, or that is damaged. */
+/* Those of some arch, for which LTO IR is the last choice. NULL if they cannot be read. */
 const struct device_symbols *module_readable_symbols(const struct module *module);
 
 /* A hash of all that a device link takes from the module. */

@@ -265,7 +265,9 @@ const struct job *jobs_run(const struct jobs *jobs)
 
 	vec_each (job, &jobs->list) {
 		runner.order[job_at] = &jobs->list.items[job_at];
-		runner.heavy += job->memory > 0;
+		runner.heavy += job->memory > 0 && job->state == JOB_WAITING;
+		if (job->state == JOB_FAILED && !runner.failed)
+			runner.failed = job;
 	}
 	qsort(runner.order, jobs->list.len, sizeof(void *), largest_first);
 	if (runner.heavy > 1)

@@ -6,7 +6,8 @@
 /*
  * Runs each job once those that it needs are done, within the cores, the memory and the
  * jobserver's tokens. Gives the first job that failed, or NULL. What that one printed is left for
- * job_show, since the caller may have a remedy that makes it moot.
+ * job_show, since the caller may have a remedy that makes it moot. A job that has been run
+ * already is not run again, and its failure counts.
  */
 const struct job *jobs_run(const struct jobs *jobs);
 

@@ -47,14 +47,19 @@ static struct args variables_of(const struct module *module)
 	const struct device_symbols *symbols = symbols_of(module);
 	struct args names = { 0 };
 
-	vec_each (name, &symbols->variables) {
-		if (symbols->opaque)
-			args_add_new(&names, module->id);
-		else if (!args_has(&symbols->weak, name) ||
-		         !(module->backend->sealing->has_weak_constants ||
-		           map_get(&symbols->functions, name)))
+	for (size_t i = 0; !symbols->opaque && i < symbols->variables.len; i++) {
+		const char *name = symbols->variables.items[i];
+
+		if (!args_has(&symbols->weak, name) ||
+		    !(module->backend->sealing->has_weak_constants ||
+		      map_get(&symbols->functions, name)))
 			args_add(&names, name);
 	}
+
+	/* LTO IR may have been unread when the other archive was sealed, or be so now. */
+	if ((symbols->opaque ? symbols->variables.len : names.len) &&
+	    module->codes.items[0]->kind == CODE_LTO)
+		args_add(&names, module->id);
 	return names;
 }
 

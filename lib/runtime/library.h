@@ -60,14 +60,14 @@ struct library_module {
 	module_entry *home; /* its entry in the library's own device link */
 };
 
-/* A kernel that cuda/apart.c gave another name differs from its old one in the first two bytes. */
+/* A name that cuda/apart.c has changed differs from its old one in the first two bytes. */
 #define RENAMED_TAG_SIZE 2
 
 /* How the taker's image spells the names that a module registers. */
 struct takers_names {
 	const char *own_id, *takers_id; /* if it knew the module by another id */
-	const char *const *kernels;     /* those with another tag, sorted by what follows that */
-	uint64_t kernel_count;
+	const char *const *renamed;     /* those with another tag, sorted by what follows that */
+	uint64_t renamed_count;
 };
 
 /* It is the whole of LIBRARY_SECTION, with the modules' codes and ids at the end. */

@@ -419,8 +419,8 @@ bool rdcwrap_take(struct library_table *library, const struct library_module *ar
 		module->arrived = true;
 		image = &rdcwrap_link.images[module->image];
 		library->names = (struct takers_names){ .takers_id = module->id,
-			                                .kernels = module->kernels,
-			                                .kernel_count = module->kernel_count };
+			                                .renamed = module->renamed,
+			                                .renamed_count = module->renamed_count };
 		if (strcmp(id_of(library, arriving), module->id) != 0)
 			library->names.own_id = id_of(library, arriving);
 	}

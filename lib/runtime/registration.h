@@ -72,8 +72,8 @@ struct linked_module {
 	const void *spare; /* our copy of that, if the library's own may not suit the image */
 
 	/* For struct takers_names. */
-	const char *const *kernels;
-	uint64_t kernel_count;
+	const char *const *renamed;
+	uint64_t renamed_count;
 
 	uint64_t arrived;
 };

@@ -14,7 +14,7 @@
 
 #define KEEP_ITS_OWN "link it with -Wl,-Bsymbolic to keep its own"
 
-/* LTO IR has a digest of its own only where there is no PTX for its arch, which can be pruned. */
+/* LTO IR has a digest of its own only where its arch has no other code, and that can be pruned. */
 uint64_t twins_target(const struct module *module, const struct code *code)
 {
 	bool stands_alone =
@@ -27,6 +27,8 @@ bool modules_are_twins(const struct module *one, const struct module *other)
 {
 	bool compared = false;
 
+	if (span_equal(one->bytes, other->bytes))
+		return false;
 	vec_each (code, &one->codes) {
 		vec_each (twin, &other->codes) {
 			if (twins_target(one, code) != twins_target(other, twin))

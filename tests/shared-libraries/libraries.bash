@@ -88,13 +88,13 @@ template_library() {
 		-DVALUE="$2" -DRUN="$1_run" && library "$1" "${@:3}"
 }
 
-# inline_object NAME VALUE [FLAG...]: NAME.o, which uses base.o and has templates that depend on VALUE.
-# It hides their host functions, as CUDA 13 does by itself.
+# inline_object NAME VALUE [FLAG...]: NAME.o, with templates that depend on VALUE, from inline.cu or
+# else the file INLINE. It hides their host symbols, as CUDA 13 does by itself.
 inline_object() {
 	local flags=("${@:3}")
 	[[ $* == *arch=* ]] || flags+=(-arch=sm_90)
 	cuda_at_least 13.0 || flags+=(-Xcompiler -fvisibility=hidden)
-	fixture "$1.o" "$SOURCES/inline.cu" nvcc -dc -Xcompiler -fPIC -DNAME="$1" -DVALUE="$2" "${flags[@]}"
+	fixture "$1.o" "$SOURCES/${INLINE:-inline.cu}" nvcc -dc -Xcompiler -fPIC -DNAME="$1" -DVALUE="$2" "${flags[@]}"
 }
 
 # inline_siblings VALUE [FLAG...]: libleft.so and libright.so over libbase.so. The first has a VALUE of 1.
@@ -102,6 +102,28 @@ inline_siblings() {
 	base_object "${@:2}" && library base && main_calling left right &&
 		inline_object left 1 "${@:2}" && library left -lbase &&
 		inline_object right "$@" && library right -lbase
+}
+
+# The kernel templates that FILE registers under another name than their own.
+renamed_in() {
+	registrations "$1" | sed -nE 's/^kernel Z[a-z][0-9]+([a-z_]+)I.*/\1/p' | sort | xargs
+}
+
+# shellcheck disable=SC2034 # the tests read it
+RENAMED="by_bounds by_call by_code by_scratch by_static by_virtual"
+
+ONLY_IR=-gencode=arch=compute_90,code=lto_90
+
+# ir_object NAME SOURCE [FLAG...]: NAME.o, whose device code is nothing but LTO IR.
+ir_object() {
+	fixture "$1.o" "$2" nvcc -dc "$ONLY_IR" -Xcompiler -fPIC "${@:3}"
+}
+
+# ir_siblings VALUE [FLAG...]: as inline_siblings, with nothing but LTO IR. The flags are for right.o.
+ir_siblings() {
+	ir_object base "$SOURCES/base.cu" && library base && main_calling left right &&
+		inline_object left 1 "$ONLY_IR" ${FORCED:+-DFORCED} && library left -lbase &&
+		inline_object right "$@" "$ONLY_IR" ${FORCED:+-DFORCED} && library right -lbase
 }
 
 # moved_base_object [FLAG...]: moved.o, from a copy of base.cu in another folder.

@@ -4,13 +4,6 @@
 load ../helpers
 load libraries
 
-# The kernel templates that FILE registers under another name than their own.
-renamed_in() {
-	registrations "$1" | sed -nE 's/^kernel Z[a-z][0-9]+([a-z_]+)I.*/\1/p' | sort | xargs
-}
-
-RENAMED="by_bounds by_call by_code by_scratch by_static by_virtual"
-
 # pair_from SOURCE FLAG...: left.o and right.o from it, with a VALUE of 1 and 2, and base.o and main.o.
 pair_from() {
 	local head='extern "C" __device__ int base_next();
@@ -134,4 +127,38 @@ pair_from() {
 	plain_library right base.o
 	run -127 ./app
 	assert_output "libright.so has changed since"
+}
+
+# The variables that FILE has under another name than their own.
+renamed_variables_in() {
+	cuobjdump -symbols "$1" | sed -nE 's/.* Z[a-z](Z10from_tablei?E)?[0-9]+(table|tens|hundreds|count|thousand)(IiE)?$/\2/p' |
+		sort -u | xargs
+}
+
+# bats test_tags=toolkits
+@test "a template's variable exists once, unless its first values differ" {
+	export INLINE=values.cu RUNTIME=shared
+	main_calling left right && inline_object left 1
+	for kind in -arch=sm_90 -arch=compute_90 "$ONLY_IR"; do
+		for value in 1 2; do
+			inline_object right $value "$kind" && library right --rdcwrap-archs=sm_90
+			link main.o left.o -lright -o app
+			assert_equal "$(renamed_variables_in app)" "$([[ $value == 1 ]] || echo hundreds table tens)"
+			assert_equal "$(registrations app | grep -c '^image')" 1
+		done
+		assert_contains "$(registrations app)" "variable Za4tensIiE" "Za8hundredsIiE"
+	done
+}
+
+@test "a plain library keeps its own table, but is refused for a variable that it registers" {
+	export INLINE=values.cu RUNTIME=shared
+	main_calling left right && inline_object left 1 && inline_object right 2 && plain_library right
+	run link main.o left.o -lright -o app
+	assert_refused app "libright.so: its variable " "has another first value in left.o"
+
+	echo 'inline __device__ int at(int i) { static const int table[] = { 5, VALUE, 7 }; return table[i]; }
+		extern "C" __global__ void RUN(int *out) { *out = at(*out); }' >source.cu
+	pair_from source.cu -arch=sm_90 "${EXPORT_KERNELS[@]}" && plain_library right base.o
+	run -0 link main.o left.o -lright -o app --rdcwrap-explain
+	assert_output "::table gets another name"
 }

@@ -1,0 +1,18 @@
+/* Inline functions that leave no trace but in LTO IR. NAME_run() returns 7001 times VALUE. */
+#include "launch.cuh"
+
+extern "C" __device__ int base_next();
+
+#ifdef FORCED
+__forceinline__
+#else
+inline
+#endif
+	__device__ int
+	scaled(int by)
+{
+	return 7001 * VALUE * by;
+}
+
+#pragma GCC visibility push(default)
+RUNNER(NAME, scaled(base_next() > 0))
