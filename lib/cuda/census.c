@@ -49,11 +49,11 @@ struct reading {
 	struct map weak;              /* name -> its struct gpu_symbol */
 };
 
-/* Virtual tables go with the code. So do the weak variables that -G makes of labels: NAME$2403. */
+/* Virtual tables and the compiler's constants go with the code. */
 static bool is_shared_variable(const struct gpu_symbol *symbol)
 {
 	return symbol->linkage == GPU_WEAK && symbol->kind == GPU_VARIABLE &&
-	       !str_after(symbol->name, CUDA_VIRTUAL_TABLE) && !strchr(symbol->name, '$');
+	       !str_after(symbol->name, CUDA_VIRTUAL_TABLE) && !cuda_is_constant(symbol);
 }
 
 static struct reading *reading_of(struct census *census, const struct copy *copy)

@@ -12,11 +12,16 @@
 #include "binary/fatbin.h"
 #include "cuda/arch.h"
 #include "cuda/ir.h"
+#include "cuda/scan.h"
 #include "runtime/library.h"
+
+#include <ctype.h>
 
 struct digester {
 	const char *id;
 	struct code_digest out;
+	struct map serials; /* see add_serial */
+	size_t serial_count;
 };
 
 static void add_piece(const char *piece, size_t size, void *data)
@@ -31,11 +36,69 @@ static void add_number(struct digester *digester, uint64_t number)
 	add_piece((const char *)&number, sizeof(number), digester);
 }
 
-static void add_text(struct digester *digester, struct span text)
+static void add_without_id(struct digester *digester, struct span text)
 {
 	if (text.size && private_names_respell((const char *)text.data, text.size, digester->id, "",
 	                                       add_piece, digester))
 		digester->out.has_private_names = true;
+}
+
+/*
+ * nvcc numbers its temporaries through the whole source, host code included, as in NAME$2403. So
+ * such a number counts by the order in which the code first has it.
+ */
+static void add_serial(struct digester *digester, struct span digits)
+{
+	size_t **serial = (void *)map_slot(&digester->serials, str_copy(digits.data, digits.size));
+
+	if (!*serial) {
+		*serial = NEW(size_t);
+		**serial = digester->serial_count++;
+	}
+	add_number(digester, **serial);
+}
+
+static void add_nvcc_text(struct digester *digester, struct span text)
+{
+	size_t done = 0;
+
+	for (size_t at = 0; (at = span_skip_past(text, at, "$")) < text.size;) {
+		size_t start = at;
+
+		while (at < text.size && isdigit(text.data[at]))
+			at++;
+		if (at == start)
+			continue;
+		add_without_id(digester, span_of(text.data + done, start - done));
+		add_serial(digester, span_of(text.data + start, at - start));
+		done = at;
+	}
+	add_without_id(digester, span_after(text, done));
+}
+
+/* A hash can be anywhere in a line of PTX, and before a suffix, as in NAME_param_0. */
+static void add_clang_text(struct digester *digester, struct span text)
+{
+	size_t done = 0;
+
+	for (size_t at = 0; (at = span_skip_past(text, at, "__")) < text.size;) {
+		size_t start = at;
+
+		while (at < text.size && isxdigit(text.data[at]))
+			at++;
+		if (at == start || clang_name_stem((const char *)text.data, at) != start)
+			continue;
+		add_piece((const char *)text.data + done, start - done, digester);
+		digester->out.spelling = hash_mix(0, span_of(text.data + start, at - start));
+		digester->out.has_private_names = true;
+		done = at;
+	}
+	add_piece((const char *)text.data + done, text.size - done, digester);
+}
+
+static void add_text(struct digester *digester, struct span text)
+{
+	(cuda_is_clang_id(digester->id) ? add_clang_text : add_nvcc_text)(digester, text);
 }
 
 /* ---- Machine code ---- */

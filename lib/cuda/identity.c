@@ -163,8 +163,9 @@ static bool all_have_homes(const struct device_side *side, const struct member_l
 static void add_codes(const struct module *module, struct buf *out)
 {
 	vec_each (code, &module->codes) {
+		struct code_digest digest = module_code_digest(module, code);
 		struct library_code entry = { .target = twins_target(module, code),
-			                      .digest = module_code_digest(module, code).value };
+			                      .digest = digest.value + digest.spelling };
 
 		buf_add(out, &entry, sizeof(entry));
 	}

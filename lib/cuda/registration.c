@@ -37,7 +37,8 @@ struct listed {
 	const struct module *module;
 	size_t index;               /* in the order of their ids */
 	size_t image;               /* the first that has it */
-	struct elf_symbol *renamed; /* see add_renamed */
+	struct elf_symbol *renamed; /* the list for struct takers_names, or NULL */
+	size_t renamed_count;
 };
 
 struct roster {
@@ -138,7 +139,7 @@ static struct taken_library describe(const struct builder *builder, const struct
 
 		taken.shares_state |= map_get(&unit->sharing.stateful, module->id) != NULL;
 		if (listed && library->identity &&
-		    (offset_of(module) == NO_OFFSET || renamed_registered(listed->module).len))
+		    (offset_of(module) == NO_OFFSET || renamed_is_registered(listed->module)))
 			taken.checksum = 0;
 	}
 	return taken;
@@ -291,19 +292,18 @@ static void add_module(struct builder *builder, const struct listed *listed)
 	                    : NULL,
 	            0);
 	add_pointer(builder, listed->renamed, 0);
-	elf_writer_number(builder->tables, renamed_registered(module).len);
+	elf_writer_number(builder->tables, listed->renamed_count);
 	elf_writer_number(builder->tables, 0);
 }
 
-/* The list for struct takers_names, or NULL. */
-static struct elf_symbol *add_renamed(struct builder *builder, const struct module *module)
+static void add_renamed(struct builder *builder, struct listed *listed)
 {
-	struct args names = renamed_registered(module);
-	struct elf_symbol *first = names.len ? label(builder, builder->tables, ".Lrenamed") : NULL;
+	struct args names = renamed_for_libraries(listed->module);
 
+	listed->renamed = names.len ? label(builder, builder->tables, ".Lrenamed") : NULL;
+	listed->renamed_count = names.len;
 	vec_each (name, &names)
 		add_pointer(builder, add_string(builder, builder->strings, name), 0);
-	return first;
 }
 
 static int by_id(const void *a, const void *b)
@@ -414,7 +414,8 @@ struct pieces registration_object(const struct link *link, const struct unit *un
 		qsort(roster.list.items, roster.list.len, sizeof(void *), by_id);
 	vec_each (listed, &roster.list) {
 		listed->index = listed_at;
-		listed->renamed = add_renamed(&builder, listed->module);
+		if (unit->sharing.libraries.len)
+			add_renamed(&builder, listed);
 	}
 
 	struct elf_symbol *table = elf_writer_find_symbol(writer, "rdcwrap_link");

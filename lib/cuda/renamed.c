@@ -68,11 +68,6 @@ static bool add_entry(const struct renaming *renaming, const struct fatbin_entry
 	return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* If the module cannot be read, it may have any of the names. */
 static struct args *list_registered(const struct renaming *renaming, const struct module *module)
 {
@@ -84,8 +79,6 @@ static struct args *list_registered(const struct renaming *renaming, const struc
 		if (map_get(&renaming->names, name))
 			args_add(renamed, str_format("%.*s%s", RENAMED_TAG_SIZE, renaming->tag,
 			                             name + RENAMED_TAG_SIZE));
-	if (renamed->len)
-		qsort(renamed->items, renamed->len, sizeof(*renamed->items), compare_names);
 	return renamed;
 }
 
@@ -116,7 +109,24 @@ const struct module *renamed_module(const struct renaming *renaming, const struc
 	return copy;
 }
 
-struct args renamed_registered(const struct module *module)
+bool renamed_is_registered(const struct module *module)
 {
-	return module->detail ? *(const struct args *)module->detail : (struct args){ 0 };
+	return module->detail && ((const struct args *)module->detail)->len;
+}
+
+struct args renamed_for_libraries(const struct module *module)
+{
+	const struct device_symbols *symbols =
+		cuda_is_clang_id(module->id) ? module_readable_symbols(module) : NULL;
+	struct args own = symbols ? cuda_registered_names(symbols) : (struct args){ 0 },
+		    names = { 0 };
+
+	if (module->detail)
+		args_append(&names, module->detail);
+	vec_each (name, &own)
+		if (str_after(name, MANGLED) && clang_name_stem(name, strlen(name)) < strlen(name))
+			args_add(&names, name);
+	if (names.len)
+		qsort(names.items, names.len, sizeof(*names.items), renamed_compare);
+	return names;
 }

@@ -16,5 +16,8 @@ bool renaming_add(struct renaming *renaming, const char *name);
 /* The module itself if it has none of the names. LTO IR cannot be changed, so a copy has none. */
 const struct module *renamed_module(const struct renaming *renaming, const struct module *module);
 
-/* The new names that such a copy registers, as struct takers_names has them. Else none. */
-struct args renamed_registered(const struct module *module);
+/* Whether the module is such a copy, and its host code has to register one of the new names. */
+bool renamed_is_registered(const struct module *module);
+
+/* The names that a library's build of the module may spell otherwise, for struct takers_names. */
+struct args renamed_for_libraries(const struct module *module);

@@ -16,9 +16,14 @@ bool cuda_is_runtime_id(const char *id)
 	return strstr(id, "_cuda_device_runtime_");
 }
 
+bool cuda_is_clang_id(const char *id)
+{
+	return str_after(id, "__nv_");
+}
+
 bool cuda_is_source_id(const char *id)
 {
-	return str_after(id, "__nv_") ||
+	return cuda_is_clang_id(id) ||
 	       (*id && strspn(id + 1, "0123456789abcdef") == 8 && id[9] == '_');
 }
 
@@ -27,7 +32,7 @@ const char *cuda_source_in_id(const char *id)
 {
 	char *rest;
 
-	if (!cuda_is_source_id(id) || str_after(id, "__nv_"))
+	if (!cuda_is_source_id(id) || cuda_is_clang_id(id))
 		return NULL;
 
 	size_t size = strtoul(id + strlen("_22e88278_"), &rest, 10);

@@ -19,6 +19,9 @@ bool cuda_is_runtime_id(const char *id);
 /* Whether it is one that a compiler made, rather than nvlink from a file's name. */
 bool cuda_is_source_id(const char *id);
 
+/* Whether it is one that clang compiled. */
+bool cuda_is_clang_id(const char *id);
+
 /* The name of the source file, if the id tells that; else NULL. */
 const char *cuda_source_in_id(const char *id);
 

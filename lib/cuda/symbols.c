@@ -14,6 +14,9 @@
 
 #define LARGEST_NUMBER 16 /* bytes */
 
+/* How the name of a function's static variable starts. */
+#define IN_FUNCTION "_ZZ"
+
 bool cuda_is_system_call(const char *symbol)
 {
 	return str_among(symbol, "vprintf vfprintf malloc free __assertfail __profile") ||
@@ -31,7 +34,10 @@ bool cuda_is_builtin(const char *symbol)
 	return cuda_is_system_call(symbol);
 }
 
-/* Strings, initialisers and the math library's tables. No name of a user's local starts so. */
+/*
+ * Strings, initialisers and the math library's tables. No name of a user's local starts so. Code
+ * that is not optimised also has a function's temporaries, as NAME$2403.
+ */
 static bool is_compiler_constant(const struct gpu_symbol *symbol)
 {
 	static const char *const prefixes[] = { "$str", "_$_str", "__unnamed_", "__cudart_",
@@ -40,7 +46,11 @@ static bool is_compiler_constant(const struct gpu_symbol *symbol)
 	for (size_t i = 0; symbol->linkage == GPU_LOCAL && i < COUNT(prefixes); i++)
 		if (str_after(symbol->name, prefixes[i]))
 			return true;
-	return false;
+
+	const char *serial = strrchr(symbol->name, '$');
+
+	return symbol->linkage != GPU_STRONG && serial && serial[1] &&
+	       !serial[1 + strspn(serial + 1, "0123456789")];
 }
 
 /* nvcc puts __nv_static_, the length of the module's id, and the id, before a static name. */
@@ -98,7 +108,7 @@ static bool may_be_copied(const struct gpu_symbol *symbol)
 		       (!symbol->is_used && !symbol->is_managed && symbol->size <= LARGEST_NUMBER);
 	case GPU_SHARED: /* of a function, rather than of a file */
 		return symbol->linkage != GPU_LOCAL ||
-		       str_after(without_static_prefix(symbol->name), "_ZZ");
+		       str_after(without_static_prefix(symbol->name), IN_FUNCTION);
 	case GPU_KERNEL:
 		return is_cubs_empty_kernel(symbol->name);
 	default:
@@ -151,6 +161,14 @@ static struct device_function *function_of(struct summary *summary, size_t index
 	return function;
 }
 
+/* Host code cannot reach a function's static variable, so one that no code uses is nothing. */
+static bool is_variable(const struct gpu_symbol *symbol)
+{
+	return symbol->kind == GPU_VARIABLE && !cuda_is_constant(symbol) &&
+	       !str_after(symbol->name, CUDA_VIRTUAL_TABLE) &&
+	       (symbol->is_used || !str_after(symbol->name, IN_FUNCTION));
+}
+
 static void add(struct device_symbols *out, const struct gpu_symbol *symbol)
 {
 	/* It lasts for one launch, and `extern` mostly means that the launch gives its size. */
@@ -171,8 +189,7 @@ static void add(struct device_symbols *out, const struct gpu_symbol *symbol)
 		args_add(&out->kernels, symbol->name);
 	if (!out->exists_once && !may_be_copied(symbol))
 		out->exists_once = symbol->name;
-	if (symbol->kind == GPU_VARIABLE && !cuda_is_constant(symbol) &&
-	    !str_after(symbol->name, CUDA_VIRTUAL_TABLE)) {
+	if (is_variable(symbol)) {
 		args_add(&out->variables, symbol->name);
 		if (!symbol->digest && symbol->size > 1)
 			out->changing_variable = symbol->name;
@@ -262,7 +279,7 @@ struct args cuda_registered_names(const struct device_symbols *symbols)
 
 	args_append(&names, &symbols->kernels);
 	vec_each (name, &symbols->variables)
-		if (!str_after(name, "_ZZ"))
+		if (!str_after(name, IN_FUNCTION))
 			args_add(&names, name);
 	return names;
 }

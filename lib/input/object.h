@@ -54,7 +54,8 @@ struct device_symbols {
 struct code_digest {
 	uint64_t value;
 	bool defines_symbols;
-	bool has_private_names; /* that hold its module's id */
+	bool has_private_names; /* that hold its module's id, or a hash of clang's */
+	uint64_t spelling;      /* a digest of that hash, in which copies of one id can differ */
 };
 
 /* Device code for one arch. */

@@ -66,7 +66,7 @@ struct library_module {
 /* How the taker's image spells the names that a module registers. */
 struct takers_names {
 	const char *own_id, *takers_id; /* if it knew the module by another id */
-	const char *const *renamed;     /* those with another tag, sorted by what follows that */
+	const char *const *renamed;     /* those that may differ, in the order of renamed_compare */
 	uint64_t renamed_count;
 };
 
@@ -81,6 +81,34 @@ struct library_table {
 	uint64_t module_count;
 	struct library_module modules[]; /* sorted by id */
 };
+
+/*
+ * clang makes a name private by ending it in one of two words and a hash of the compile's path and
+ * options. Gives the size of the name without that hash.
+ */
+static inline size_t clang_name_stem(const char *name, size_t size)
+{
+	const size_t word = strlen("__intern__");
+	size_t stem = size;
+
+	while (stem && name[stem - 1] && strchr("0123456789abcdef", name[stem - 1]))
+		stem--;
+	return stem >= word && (!memcmp(name + stem - word, "__intern__", word) ||
+	                        !memcmp(name + stem - word, "__static__", word))
+	               ? stem
+	               : size;
+}
+
+/* For pointers to two mangled names. It ignores the tag, and clang's hash. */
+static inline int renamed_compare(const void *a, const void *b)
+{
+	const char *one = *(const char *const *)a + RENAMED_TAG_SIZE,
+		   *other = *(const char *const *)b + RENAMED_TAG_SIZE;
+	size_t size = clang_name_stem(one, strlen(one)),
+	       other_size = clang_name_stem(other, strlen(other));
+
+	return size == other_size ? memcmp(one, other, size) : size < other_size ? -1 : 1;
+}
 
 /* How nvcc makes a name private to its module: a prefix, a length, a word and the id. */
 static const struct private_form {

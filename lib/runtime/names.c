@@ -4,8 +4,8 @@
  *
  * A static name holds the module's id, as in __nv_static_25__9f47c836_4_s_cu_8e450714__Z2skPi. When
  * the library is built again, it can have the same device code and other ids, while the image that
- * took it over still has the old ones. And where the image has two kernels or variables that
- * were compiled from one template, one of them goes by another name.
+ * took it over still has the old ones. So it is with the hash in clang's. And where the image has
+ * two kernels or variables that were compiled from one template, one of them goes by another name.
  */
 #include "runtime/library.h"
 
@@ -43,19 +43,13 @@ static void append(const char *piece, size_t size, void *data)
 	text->data[text->size += size] = '\0';
 }
 
-static int compare_untagged(const void *name, const void *renamed)
-{
-	return strcmp((const char *)name + RENAMED_TAG_SIZE,
-	              *(const char *const *)renamed + RENAMED_TAG_SIZE);
-}
-
 /* The CUDA runtime keeps the pointer, so a new name is never freed. */
 const char *rdcwrap_takers_name(const char *name)
 {
 	const struct takers_names *names = &rdcwrap_library.names;
 	const char *const *renamed = names->renamed_count && !strncmp(name, "_Z", RENAMED_TAG_SIZE)
-	                                     ? bsearch(name, names->renamed, names->renamed_count,
-	                                               sizeof(*renamed), compare_untagged)
+	                                     ? bsearch(&name, names->renamed, names->renamed_count,
+	                                               sizeof(*renamed), renamed_compare)
 	                                     : NULL;
 	struct text text = { 0 };
 

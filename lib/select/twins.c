@@ -33,8 +33,13 @@ bool modules_are_twins(const struct module *one, const struct module *other)
 		vec_each (twin, &other->codes) {
 			if (twins_target(one, code) != twins_target(other, twin))
 				continue;
-			if (module_code_digest(one, code).value !=
-			    module_code_digest(other, twin).value)
+
+			struct code_digest own = module_code_digest(one, code),
+					   theirs = module_code_digest(other, twin);
+
+			/* Copies of one id may come to register with each other's image unasked. */
+			if (own.value != theirs.value ||
+			    (own.spelling != theirs.spelling && str_equal(one->id, other->id)))
 				return true;
 			compared = true;
 		}

@@ -58,6 +58,18 @@ assert_diamond() {
 	assert_contains "$(readelf -d "$WORKSPACE/bazel-bin/diamond_test")" liblib{top,left,right,base}.so
 }
 
+@test "what took a library over is linked again when the library's device code changes" {
+	local before
+	bazel build //:diamond_test
+	before=$(digest <"$WORKSPACE/bazel-bin/diamond_test")
+	sed -i 's/x + 1/x + 2/' "$WORKSPACE/base.cu"
+	bazel build //:diamond_test
+	refute_contains "$(digest <"$WORKSPACE/bazel-bin/diamond_test")" "$before"
+	assert_diamond sm_80,sm_90 diamond_test
+	cp "$ROOT/examples/bazel/base.cu" "$WORKSPACE"
+	bazel build "${TARGETS[@]}"
+}
+
 @test "the executable, its settings and the compilers' versions are inputs of a link" {
 	run -0 bazel aquery 'mnemonic(CppLink, //:app)'
 	assert_output libexec/rdcwrap-cc rdcwrap.yaml versions.txt

@@ -183,6 +183,58 @@ plain_program() {
 	assert_runs "$expected" link main.o -lleft -lright -lbase
 }
 
+@test "so they do with nothing but LTO IR, or with IR on one side" {
+	local expected="left=111111 right=222222 base=1"
+	for RUNTIME in static shared; do
+		ir_siblings 2
+		assert_runs "$expected" link main.o -lleft -lright -lbase
+		assert_runs "$expected" link main.o left.o -lright -lbase
+	done
+	inline_object left 1
+	assert_runs "$expected" link main.o left.o -lright -lbase
+	library left -lbase
+	assert_runs "$expected" link main.o right.o -lleft -lbase
+}
+
+@test "LTO leaves each library its own inline functions, and one of each variable" {
+	export INLINE=inlined.cu
+	for FORCED in "" yes; do
+		ir_siblings 2
+		assert_runs "left=7001 right=14002 base=3 calls=3" link main.o -lleft -lright -lbase
+	done
+	ir_siblings 1
+	assert_runs "left=7001 right=7001 base=3 calls=3" link main.o -lleft -lright -lbase
+	ir_siblings 2 --use_fast_math
+	assert_runs "left=7001 right=14002 base=3 calls=3" link main.o left.o -lright -lbase
+	inline_siblings 2 -arch=sm_90 -dlto
+	assert_runs "left=7001 right=14002 base=3 calls=3" link main.o -lleft -lright -lbase
+}
+
+@test "a template's variable exists once, unless its first values differ" {
+	export INLINE=values.cu
+	inline_object left 1
+	for kind in -arch=sm_90 "$ONLY_IR"; do
+		for RUNTIME in static shared; do
+			inline_object right 1 "$kind" && library right
+			assert_runs "left=1111 right=2111 left=3111" link main.o left.o -lright
+			inline_object right 2 "$kind" && library right
+			assert_runs "left=1111 right=2222 left=3111" link main.o left.o -lright
+		done
+	done
+}
+
+@test "IR from another folder has the same variables, and needs no relink" {
+	local expected="left=1 base=2 offset=0 left=103 base=4 calls=4"
+	mkdir moved && { echo && cat "$SOURCES/private.cu"; } >moved/private.cu
+	ir_object base "$SOURCES/private.cu" && library base && user_object left base
+	assert_runs "$expected" link main.o left.o -lbase
+	cp base.o first.o && ir_object base moved/private.cu -DHOST_EDIT && library base
+	assert_equal "$(./app | xargs)" "$expected"
+
+	user_object right base && library left first.o && library right base.o
+	assert_runs "left=1 right=2 offset=0 right=103 base=4 calls=4" link main.o -lleft -lright
+}
+
 @test "also where a library has the template twice, once in a copy of another's module" {
 	base_object && library base && inline_object left 2 && inline_object right 2 && inline_object own 1
 	library right left.o -lbase && library left -lbase

@@ -3,6 +3,7 @@
 
 load ../helpers
 load cuda
+load ../shared-libraries/libraries
 
 setup() {
 	isolate
@@ -71,4 +72,38 @@ clang_diamond() {
 	rdcwrap clang++-22 "${CLANG_CUDA[0]}" -w main.o left.o base.o -L"$(cuda_library_dir)" -lcudart_static -o app
 	run -0 registrations app
 	assert_output "kernel left_kernel sm_90"
+}
+
+# clang_base FOLDER STEP FLAG...: base.o, from a copy of clang.cu in that folder.
+clang_base() {
+	mkdir -p "$1" && cp "$SOURCES/clang.cu" "$1" &&
+		clang++-22 "${CLANG_CUDA[@]}" -include "$ROOT/tests/hip/sources/cuda-lite.h" -fgpu-rdc -fPIC -O2 \
+			-DSTEP="$2" "${@:3}" -c "$1/clang.cu" -o base.o
+}
+
+@test "a library with static kernels serves its program when it is built in another folder" {
+	local driver before
+	user_object left base && main_calling left base
+	for driver in --offload-new-driver --no-offload-new-driver; do
+		clang_base first 1 $driver && library base
+		link main.o left.o -lbase -o app
+		before=$(registrations app)
+		assert_contains "$before" "kernel _ZL7advancePi__intern__"
+
+		clang_base second 1 $driver && library base
+		assert_equal "$(registrations app)" "$before"
+
+		clang_base second 2 $driver && library base
+		run -127 ./app
+		assert_output "libbase.so has changed since"
+	done
+}
+
+@test "two libraries whose copies of a module have one id and two hashes each register their own" {
+	main_calling left right && user_object left base && user_object right base
+	clang_base . 1 --no-offload-new-driver && library left base.o
+	clang_base . 1 --no-offload-new-driver -DUNUSED && library right base.o
+	g++ main.o -L. -lleft -lright "-Wl,-rpath,$PWD" -o app
+	run -0 registrations app
+	assert_equal "$(grep -c '^image lib' <<<"$output")" 2
 }

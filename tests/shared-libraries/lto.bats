@@ -162,3 +162,30 @@ assert_each_has_its_own() {
 	run link main.o right.o sealed.a -o app
 	assert_refused app "would exist twice"
 }
+
+@test "what headers leave in every file is no reason to take a library over, nor to relink" {
+	echo 'struct Tag {};
+		#ifdef HOST_EDIT
+		template <class T> __host__ __device__ void pass(T) {}
+		void more() { pass(Tag{}); }
+		#endif
+		inline __device__ int unused() { static constexpr long size = 128; return size; }
+		inline __device__ int by_tag(Tag, int x) { return x + unused(); }
+		template <class T> __global__ void kernel(T *out) { *out = by_tag(Tag{}, *out); }
+		extern "C" int RUN() { kernel<<<1, 1>>>((int *)0); return 0; }' >source.cu
+	main_calling left right
+	for flags in -arch=sm_90 "-arch=sm_90 -G" "$ONLY_IR"; do
+		# shellcheck disable=SC2206 # one or two words
+		local compile=(source.cu nvcc -dc -Xcompiler -fPIC $flags)
+		fixture left.o "${compile[@]}" -DRUN=left_run
+		fixture right.o "${compile[@]}" -DRUN=right_run && library right
+		link main.o left.o -lright -o app
+		assert_equal "$(registrations app | grep -c '^image')" 2
+
+		run -0 rdcwrap inspect --json libright.so
+		local identity
+		identity=$(grep -o '"identity": *"[0-9a-f]*"' <<<"$output")
+		fixture right.o "${compile[@]}" -DRUN=right_run -DHOST_EDIT && library right
+		assert_contains "$(rdcwrap inspect --json libright.so)" "$identity"
+	done
+}
