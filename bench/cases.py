@@ -197,6 +197,14 @@ def program(bench: Bench) -> Iterator[Row]:
     yield gain("unchanged", cached, "nvcc", nvcc, None)
 
 
+def lto_shared(bench: Bench) -> Iterator[Row]:
+    """the objects of `lto` as a shared library, for which rdcwrap reads their IR"""
+    line: Command = ["-dlto", "-arch=sm_90", "-shared", *bench.corpus.lto_library()]
+    cold, cached, nvcc = whole_link(bench, line, [*nvcc_for_lto(), *line], (bench.rounds + 2) // 3)
+    yield cost("cold", cold, "nvcc", nvcc, None)
+    yield gain("unchanged", cached, "nvcc", nvcc, None)
+
+
 def members(bench: Bench) -> Iterator[Row]:
     """a program that uses a tenth of the large archive, one arch"""
     library = bench.corpus.archive(bench.corpus.libraries(LARGE))
@@ -299,6 +307,6 @@ def huge(bench: Bench) -> Iterator[Row]:
 
 Case = Callable[[Bench], Iterator[Row]]
 CUDA_CASES: Sequence[Case] = (usual, archive, blackwell, large, compressed, smallest, lto, program,
-                              members)
+                              lto_shared, members)
 HIP_CASES: Sequence[Case] = (hip, hip_new)
 OWN_CASES: Sequence[Case] = (pass_through, host_only, scaling, huge)

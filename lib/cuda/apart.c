@@ -25,6 +25,7 @@
 #include "cuda/ir.h"
 #include "cuda/lto_apart.h"
 #include "cuda/renamed.h"
+#include "cuda/two_runtimes.h"
 
 /* A shared library, or all of the link's own objects. */
 struct holder {
@@ -156,6 +157,34 @@ static bool refuse(struct separator *separator, const struct copy *keeper, const
 	            separator->link->output);
 }
 
+static bool exports(const struct copy *copy, const char *name)
+{
+	vec_each (symbol, &object_symbols(copy->module->object)->list)
+		if (symbol.defined && !symbol.bound_locally && str_equal(symbol.name, name))
+			return true;
+	return false;
+}
+
+/* Host code names a variable by a host symbol, which before CUDA 13 is one for all files. */
+static bool check_host_symbol(const struct separator *separator, const struct copy *keeper,
+                              const struct copy *copy, const char *name)
+{
+	const struct object *library = copy->module->object;
+	bool is_used = args_has(&module_symbols(copy->module, copy->code, NULL)->managed, name);
+
+	if (!exports(keeper, name) || !exports(copy, name) || object_is_symbolic(library))
+		return true;
+	vec_each (module, &separator->unit->modules.list)
+		if (holder_of(separator, module) == keeper->holder ||
+		    holder_of(separator, module) == copy->holder)
+			is_used = is_used || two_runtimes_looks_up(module->object);
+	return !is_used ||
+	       fail("%s: its variable %s has another first value in %s, and their host code would "
+	            "use "
+	            "one for both; hide that name with a version script, or compile both alike",
+	            library->name, demangle(name), keeper->module->object->name);
+}
+
 static bool settle(struct separator *separator, const char *name, const struct copies *copies)
 {
 	const struct copy *keeper = copies->list.items;
@@ -172,6 +201,9 @@ static bool settle(struct separator *separator, const char *name, const struct c
 			if (likeness == LIKENESS_NONE)
 				return refuse(separator, keeper, &copy, name);
 		} else if (renaming_add(&copy.holder->renaming, name)) {
+			if (census_behaviour(&separator->census, &copy, name).is_variable &&
+			    !check_host_symbol(separator, keeper, &copy, name))
+				return false;
 			explain("%s: its %s gets another name, as %s has other code for it",
 			        copy.module->object->name, demangle(name),
 			        keeper->module->object->name);

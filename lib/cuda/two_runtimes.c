@@ -272,9 +272,10 @@ bool two_runtimes_check(const struct backend *self, const struct device_side *si
 	return true;
 }
 
-/* As cudaMemcpyToSymbol, cudaGetSymbolAddress and cudaGraphAddMemcpyNodeFromSymbol do. */
-static bool looks_up_variables(const struct object *object)
+bool two_runtimes_looks_up(const struct object *object)
 {
+	if (object_is_shared(object))
+		return !elf_find(&object->elf, LIBRARY_NO_LOOKUPS, NULL);
 	vec_each (symbol, &object_symbols(object)->list)
 		if (!symbol.defined && str_after(symbol.name, "cuda") &&
 		    strstr(symbol.name, "Symbol"))
@@ -286,7 +287,7 @@ void two_runtimes_mark(const struct device_side *side, struct elf_writer *writer
 {
 	vec_each (object, &side->link->inputs.objects)
 		if (!object_is_shared(object) && device_side_may_load(side, object) &&
-		    looks_up_variables(object))
+		    two_runtimes_looks_up(object))
 			return;
 	pieces_zeros(&elf_writer_section(writer, LIBRARY_NO_LOOKUPS, 0, 1)->contents, 1);
 }

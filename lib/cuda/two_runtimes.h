@@ -22,6 +22,9 @@ bool two_runtimes_clash(const struct object *taker, const struct object *library
 bool two_runtimes_check(const struct backend *self, const struct device_side *side,
                         bool static_runtime);
 
+/* Whether its host code may name a device variable, as for cudaMemcpyToSymbol. */
+bool two_runtimes_looks_up(const struct object *object);
+
 /* Records in an object for the output, a shared library, what a later check cannot read from that.
  */
 void two_runtimes_mark(const struct device_side *side, struct elf_writer *writer);

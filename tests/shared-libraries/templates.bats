@@ -139,15 +139,30 @@ renamed_variables_in() {
 @test "a template's variable exists once, unless its first values differ" {
 	export INLINE=values.cu RUNTIME=shared
 	main_calling left right && inline_object left 1
+	echo '{ local: _Z4tens*; _Z8hundreds*; };' >hide.map
 	for kind in -arch=sm_90 -arch=compute_90 "$ONLY_IR"; do
 		for value in 1 2; do
-			inline_object right $value "$kind" && library right --rdcwrap-archs=sm_90
+			inline_object right $value "$kind" && library right --rdcwrap-archs=sm_90 -Wl,--version-script=hide.map
 			link main.o left.o -lright -o app
 			assert_equal "$(renamed_variables_in app)" "$([[ $value == 1 ]] || echo hundreds table tens)"
 			assert_equal "$(registrations app | grep -c '^image')" 1
 		done
 		assert_contains "$(registrations app)" "variable Za4tensIiE" "Za8hundredsIiE"
 	done
+}
+
+@test "such a variable is refused if host code would use one symbol for both" {
+	export INLINE=values.cu
+	main_calling left right && inline_object left 1 "${EXPORT_KERNELS[@]}"
+	inline_object right 2 "${EXPORT_KERNELS[@]}" && library right
+	run link main.o left.o -lright -o app
+	assert_refused app "libright.so: its variable " "their host code would use one for both"
+
+	echo 'template <class T> __device__ T first = VALUE;
+		extern "C" __global__ void RUN(int *out) { *out = first<int>; }' >source.cu
+	pair_from source.cu -arch=sm_90 "${EXPORT_KERNELS[@]}" && library base && library right -lbase
+	run -0 link main.o left.o -lright -lbase -o app --rdcwrap-explain
+	assert_output "first<int> gets another name"
 }
 
 @test "a plain library keeps its own table, but is refused for a variable that it registers" {
