@@ -105,6 +105,9 @@ int link_with_retries(const struct link *link, double started, bool *needless)
 	struct graph graph = { .link = link };
 	struct lessons lessons = { 0 };
 
+	each_backend (backend, link->loader->backends)
+		if (backend->open_link)
+			backend->open_link(link);
 	for (;;) {
 		struct attempt *attempt = NEW(struct attempt);
 

@@ -9,6 +9,7 @@
 #include "cuda/earlier_image.h"
 #include "cuda/host_errors.h"
 #include "cuda/ir.h"
+#include "cuda/module.h"
 #include "cuda/nvlink.h"
 #include "cuda/nvlink_errors.h"
 #include "cuda/runtime.h"

@@ -12,7 +12,7 @@
 #include "binary/fatbin.h"
 #include "cuda/arch.h"
 #include "cuda/ir.h"
-#include "cuda/scan.h"
+#include "cuda/module.h"
 #include "runtime/library.h"
 
 #include <ctype.h>

@@ -8,8 +8,8 @@
 #include "base/diag.h"
 #include "binary/fatbin.h"
 #include "cuda/arch.h"
+#include "cuda/module.h"
 #include "cuda/nvlink.h"
-#include "cuda/scan.h"
 #include "job/runner.h"
 
 #define FIRST_WITH_NVVM_OPTIONS 124

@@ -8,7 +8,7 @@
 
 #include "cuda/arch.h"
 #include "cuda/cuda.h"
-#include "cuda/scan.h"
+#include "cuda/module.h"
 #include "state/settings.h"
 
 #define REGISTERS "__cudaRegisterFatBinary __cudaRegisterFatBinaryEnd __cudaUnregisterFatBinary"

@@ -7,7 +7,7 @@
 #include "cuda/arch.h"
 #include "cuda/cuda.h"
 #include "cuda/layout.h"
-#include "cuda/scan.h"
+#include "cuda/module.h"
 #include "runtime/registration.h"
 
 #include <errno.h>

@@ -10,7 +10,7 @@
 #include "cuda/pruning.h"
 
 #include "binary/cubin_symbols.h"
-#include "cuda/scan.h"
+#include "cuda/module.h"
 
 #define FILLER "__rdcwrap_no_such_kernel"
 

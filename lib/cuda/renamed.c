@@ -6,7 +6,7 @@
 #include "cuda/renamed.h"
 
 #include "cuda/census.h"
-#include "cuda/scan.h"
+#include "cuda/module.h"
 #include "cuda/symbols.h"
 
 #include <ctype.h>

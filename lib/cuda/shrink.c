@@ -4,7 +4,7 @@
 #include "cuda/arch.h"
 #include "cuda/cuda.h"
 #include "cuda/earlier_image.h"
-#include "cuda/scan.h"
+#include "cuda/module.h"
 #include "cuda/symbols.h"
 #include "pack/model.h"
 

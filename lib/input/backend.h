@@ -89,7 +89,7 @@ struct backend {
 
 	/* ---- Modules and archs ---- */
 
-	/* Is told of a link once its inputs are scanned, before any symbols are read. */
+	/* Is told of a link whose inputs are scanned, before the passes read any symbols. */
 	void (*open_link)(const struct link *link);
 
 	const char *(*read_symbols)(const struct module *module, const struct code *code,

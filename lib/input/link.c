@@ -113,9 +113,6 @@ bool link_scan(struct link *link, const struct map *compiled)
 			list_modules(link, object);
 	vec_each (library, &link->libraries.list)
 		list_modules(link, library);
-	each_backend (backend, link->loader->backends)
-		if (backend->open_link)
-			backend->open_link(link);
 	return true;
 }
 

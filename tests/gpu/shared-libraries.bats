@@ -198,8 +198,8 @@ plain_program() {
 
 @test "LTO leaves each library its own inline functions, and one of each variable" {
 	export INLINE=inlined.cu
-	for FORCED in "" yes; do
-		ir_siblings 2
+	for forced in "" yes; do
+		FORCED=$forced ir_siblings 2
 		assert_runs "left=7001 right=14002 base=3 calls=3" link main.o -lleft -lright -lbase
 	done
 	ir_siblings 1

@@ -29,8 +29,8 @@ assert_each_has_its_own() {
 # bats test_tags=toolkits
 @test "and their own inline functions, which LTO would merge before it inlines them" {
 	export INLINE=inlined.cu
-	for FORCED in "" yes; do
-		ir_siblings 2
+	for forced in "" yes; do
+		FORCED=$forced ir_siblings 2
 		link main.o -lleft -lright -o app
 		assert_each_has_its_own app
 	done
@@ -165,13 +165,13 @@ assert_each_has_its_own() {
 
 @test "what headers leave in every file is no reason to take a library over, nor to relink" {
 	echo 'struct Tag {};
+		constexpr Tag tag{};
+		inline __host__ __device__ int by_tag(Tag, int x) { static constexpr long size = 128; return x + size; }
 		#ifdef HOST_EDIT
-		template <class T> __host__ __device__ void pass(T) {}
-		void more() { pass(Tag{}); }
+		inline __host__ __device__ int pass() { return by_tag(tag, 1); }
+		int more() { return pass(); }
 		#endif
-		inline __device__ int unused() { static constexpr long size = 128; return size; }
-		inline __device__ int by_tag(Tag, int x) { return x + unused(); }
-		template <class T> __global__ void kernel(T *out) { *out = by_tag(Tag{}, *out); }
+		template <class T> __global__ void kernel(T *out) { *out = by_tag(tag, *out); }
 		extern "C" int RUN() { kernel<<<1, 1>>>((int *)0); return 0; }' >source.cu
 	main_calling left right
 	for flags in -arch=sm_90 "-arch=sm_90 -G" "$ONLY_IR"; do
