@@ -154,17 +154,13 @@ static int around(const void *point, const void *variable)
 	               : by_place(x, y);
 }
 
-/* The symbol that a relocation at this place is part of, or 0. */
-static size_t owner_of(const struct reader *reader, size_t section, uint64_t offset)
+static const struct place *variable_at(const struct reader *reader, size_t section, uint64_t offset)
 {
-	if (reader->functions[section] || !reader->variables.len)
-		return reader->functions[section];
-
-	const struct place *variable =
-		bsearch(&(struct place){ .section = section, .start = offset },
-	                reader->variables.items, reader->variables.len, sizeof(*variable), around);
-
-	return variable ? variable->symbol : 0;
+	return reader->variables.len
+	               ? bsearch(&(struct place){ .section = section, .start = offset },
+	                         reader->variables.items, reader->variables.len,
+	                         sizeof(struct place), around)
+	               : NULL;
 }
 
 /* Up to CUDA 12.0, the call graph may not show this. A kernel's return addresses do not count. */
@@ -204,12 +200,20 @@ static void read_relocations(struct reader *reader, const struct elf_section *ta
 	if (!is_data && !reader->functions[section.index])
 		return;
 	for (uint64_t at = 0; span_read(table->data, at, &entry, step); at += step) {
-		size_t owner = owner_of(reader, section.index, entry.r_offset);
+		size_t owner = reader->functions[section.index], used = ELF64_R_SYM(entry.r_info);
+		const struct place *variable =
+			owner ? NULL : variable_at(reader, section.index, entry.r_offset);
 
-		if (owner && ELF64_R_SYM(entry.r_info) < reader->code->symbols.len)
-			add_use(reader, owner, &entry, is_data);
-		else
+		if ((!owner && !variable) || used >= reader->code->symbols.len) {
 			reader->code->is_incomplete = true;
+			continue;
+		}
+		add_use(reader, variable ? variable->symbol : owner, &entry, is_data);
+		if (variable && reader->depth == GPU_WITH_KERNELS)
+			vec_push(&reader->code->symbols.items[variable->symbol].pointers,
+			         (struct gpu_pointer){ .offset = entry.r_offset - variable->start,
+			                               .target = used,
+			                               .addend = (uint64_t)entry.r_addend });
 	}
 }
 

@@ -20,6 +20,18 @@ enum gpu_kind {
 	GPU_LITERAL, /* numbers that the assembler set aside for one function */
 };
 
+/* An address in a variable's first value. */
+struct gpu_pointer {
+	uint64_t offset;
+	size_t target; /* the index of a symbol */
+	uint64_t addend;
+};
+
+/* What PTX says of a kernel's launches and registers. Each is 0 if it says nothing. */
+struct gpu_bounds {
+	uint64_t threads, blocks, registers;
+};
+
 struct gpu_symbol {
 	const char *name;
 	enum gpu_linkage linkage;
@@ -36,11 +48,13 @@ struct gpu_symbol {
 	uint64_t digest;
 	VEC(size_t) uses;
 
-	/* With GPU_WITH_KERNELS: a digest of the first value that a cubin and PTX have alike. */
-	uint64_t value;
+	/* The rest is only for GPU_WITH_KERNELS. A cubin and PTX give the first two alike. */
+	uint64_t value; /* a digest of the numbers in the first value */
+	VEC(struct gpu_pointer) pointers;
+	struct gpu_bounds bounds;
 };
 
-/* Takes in the part of a first value that starts at `offset`. Zeros and addresses add nothing. */
+/* Takes in the part of a first value that starts at `offset`. Zeros add nothing. */
 static inline void gpu_add_to_value(struct gpu_symbol *variable, uint64_t offset, struct span bytes)
 {
 	for (size_t i = 0; i < bytes.size; i++)

@@ -156,32 +156,60 @@ static void read_body(struct reader *reader, struct gpu_symbol *symbol, size_t d
 		symbol->size = reader->at - start;
 }
 
-/* Reads ahead, from just after a `=`, as in `{1, -2, 0f3F800000, generic(table)+4};`. */
+static uint64_t token_number(struct reader *reader)
+{
+	bool is_float = starts(reader, "0f") || starts(reader, "0d");
+
+	return strtoull(token_text(reader) + (is_float ? 2 : 0), NULL, is_float ? 16 : 0);
+}
+
+/*
+ * Reads ahead, from just after a `=`, as in `{1, -2, 0f3F800000, generic(table)+4};`. A number
+ * before an address, as in `0xFF00(table)`, only picks a byte of that.
+ */
 static void read_value(struct reader reader, struct gpu_symbol *variable, uint64_t element_size)
 {
-	bool is_negative = false, is_address = false;
+	size_t size = element_size < sizeof(uint64_t) ? element_size : sizeof(uint64_t);
+	uint64_t offset = 0, number = 0;
+	const size_t *target = NULL;
+	bool is_negative = false;
 
 	reader.name = (struct buf){ 0 };
-	for (uint64_t offset = 0; advance(&reader) && !is(&reader, ";");) {
-		if (is(&reader, ",")) {
-			offset += element_size;
-			is_negative = is_address = false;
-		} else if (isdigit(reader.token.data[0]) && !is_address) {
-			const char *text = token_text(&reader);
-			bool is_float = starts(&reader, "0f") || starts(&reader, "0d");
-			uint64_t number =
-				is_float ? strtoull(text + 2, NULL, 16) : strtoull(text, NULL, 0);
-
-			number = is_negative ? -number : number;
-			gpu_add_to_value(variable, offset,
-			                 span_of(&number, element_size < sizeof(number)
-			                                          ? element_size
-			                                          : sizeof(number)));
-		} else {
-			is_negative |= is(&reader, "-");
-			is_address |= is_name(&reader);
+	while (advance(&reader)) {
+		if (is_name(&reader)) {
+			target = map_get(&reader.indexes, token_text(&reader));
+			number = 0;
+		} else if (isdigit(reader.token.data[0])) {
+			number = is_negative ? -token_number(&reader) : token_number(&reader);
 		}
+		is_negative = is(&reader, "-");
+		if (!is(&reader, ",") && !is(&reader, ";"))
+			continue;
+		if (target)
+			vec_push(&variable->pointers,
+			         (struct gpu_pointer){ offset, *target, number });
+		else
+			gpu_add_to_value(variable, offset, span_of(&number, size));
+		if (is(&reader, ";"))
+			break;
+		offset += element_size;
+		number = 0;
+		target = NULL;
 	}
+}
+
+/* Takes in a token of `.maxntid 256, 1, 1 .minnctapersm 2`. Gives the bound that it is about. */
+static uint64_t *read_bound(struct reader *reader, struct gpu_bounds *bounds, uint64_t *bound)
+{
+	if (bound && isdigit(reader->token.data[0]))
+		*bound = (*bound ? *bound : 1) * token_number(reader);
+	if (!starts(reader, "."))
+		return bound;
+	if (is(reader, ".maxntid") || is(reader, ".reqntid"))
+		return &bounds->threads;
+	if (is(reader, ".minnctapersm"))
+		return &bounds->blocks;
+	return is(reader, ".maxnreg") ? &bounds->registers : NULL;
 }
 
 /* Gives the symbol's place in the code. A definition replaces an earlier declaration. */
@@ -211,7 +239,7 @@ static void skip_group(struct reader *reader, const char *open, const char *clos
 static void read_rest(struct reader *reader, struct gpu_symbol *symbol)
 {
 	bool is_data = symbol->kind == GPU_VARIABLE || symbol->kind == GPU_SHARED;
-	uint64_t element_size = symbol->size;
+	uint64_t element_size = symbol->size, *bound = NULL;
 
 	while (advance(reader) && !is(reader, ";")) {
 		if (is(reader, "(")) {
@@ -226,7 +254,8 @@ static void read_rest(struct reader *reader, struct gpu_symbol *symbol)
 		} else if (is_data && is(reader, ",")) {
 			reader->code.is_incomplete = true; /* several names at once */
 		} else if (symbol->kind == GPU_KERNEL && !is_skipped(reader, symbol)) {
-			symbol->digest = hash_mix(symbol->digest, reader->token); /* its bounds */
+			symbol->digest = hash_mix(symbol->digest, reader->token);
+			bound = read_bound(reader, &symbol->bounds, bound);
 		}
 	}
 }

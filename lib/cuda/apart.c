@@ -34,6 +34,7 @@ struct holder {
 		*plain_holder; /* a library with no identity that has one of its modules */
 	size_t index;
 	struct renaming renaming;
+	char tag[RENAMED_TAG_SIZE];
 };
 
 struct separator {
@@ -45,7 +46,8 @@ struct separator {
 	struct map plain_holders; /* id -> a library with no identity that has the module */
 	struct census census;     /* of the arch in hand */
 	const char *why_not_one_lto;
-	struct slots renamed; /* by module: what stands for it */
+	struct map unlike_in_ir; /* functions that cannot be renamed, but that LTO may inline */
+	struct slots renamed;    /* by module: what stands for it */
 };
 
 static struct holder *holder_of(const struct separator *separator, const struct module *module)
@@ -91,70 +93,58 @@ static bool list_holders(struct separator *separator)
 /* ---- Which copies get another name ---- */
 
 /* Host code knows nothing of a function's static variables, nor of constants from headers. */
-static bool is_registered(const struct object *library, const struct behaviour *behaviour,
-                          const char *name)
+static bool is_registered(const struct object *library, const struct gpu_symbol *symbol)
 {
 	struct elf_section strings = { 0 };
 
-	if (!behaviour->is_variable)
-		return behaviour->is_kernel;
+	if (!census_is_variable(symbol))
+		return symbol->kind == GPU_KERNEL;
 	return elf_find(&library->elf, ".rodata", &strings) &&
-	       memmem(strings.data.data, strings.data.size, name, strlen(name) + 1);
+	       memmem(strings.data.data, strings.data.size, symbol->name, strlen(symbol->name) + 1);
 }
 
+/* A name that is not mangled could be part of anything in the code, so cannot be searched for. */
 static bool can_rename(struct separator *separator, const struct copy *copy, const char *name)
 {
-	if (!copy->holder->library)
+	if (!copy->holder->library || !str_after(name, MANGLED))
 		return false;
 
-	struct behaviour own = census_behaviour(&separator->census, copy, name);
+	const struct gpu_symbol *symbol = census_symbol(&separator->census, copy, name);
 	const struct object *plain = copy->origin == CODE_MADE_BY_LTO
 	                                     ? copy->holder->plain_holder
 	                                     : map_get(&separator->plain_holders, copy->module->id);
 
-	return own.is_known && !(plain && is_registered(plain, &own, name));
+	return symbol && !(plain && is_registered(plain, symbol));
 }
 
-/* Other code would differ whatever its source. What LTO makes depends on the rest of its file. */
-static bool are_comparable(const struct copy *one, const struct copy *other)
+/* For a copy that has to keep its name, though it may not be like the keeper's. */
+static bool check_merging(struct separator *separator, const struct copy *keeper,
+                          const struct copy *copy, const char *name, enum likeness likeness)
 {
-	return one->origin == other->origin && one->origin != CODE_MADE_BY_LTO &&
-	       one->code->kind == other->code->kind && one->code->debug == other->code->debug &&
-	       str_equal(one->code->arch, other->code->arch);
-}
+	const struct gpu_symbol *symbol = census_symbol(&separator->census, copy, name),
+				*kept = census_symbol(&separator->census, keeper, name);
+	bool is_mangled = str_after(name, MANGLED);
 
-enum likeness {
-	LIKENESS_SURE,
-	LIKENESS_DOUBTFUL, /* so two copies are safer, though one may well do */
-	LIKENESS_NONE,
-};
-
-static enum likeness compare(struct census *census, const struct copy *keeper,
-                             const struct copy *copy, const char *name)
-{
-	struct behaviour kept = census_behaviour(census, keeper, name),
-			 own = census_behaviour(census, copy, name);
-
-	if (!kept.is_known || !own.is_known)
-		return own.is_known && !own.is_variable ? LIKENESS_DOUBTFUL : LIKENESS_SURE;
-	if ((own.is_variable && kept.value != own.value) ||
-	    (kept.digest != own.digest && are_comparable(keeper, copy)))
-		return LIKENESS_NONE;
-	return own.is_variable || (kept.digest == own.digest && !own.has_static_data)
-	               ? LIKENESS_SURE
-	               : LIKENESS_DOUBTFUL;
-}
-
-static bool refuse(struct separator *separator, const struct copy *keeper, const struct copy *copy,
-                   const char *name)
-{
-	bool is_kernel = census_behaviour(&separator->census, copy, name).is_kernel;
-
-	return fail("%s: its %s %s has %s in %s, and %s could keep only one for both; link it "
-	            "through rdcwrap, or compile both alike",
-	            copy->module->object->name, is_kernel ? "kernel" : "variable", demangle(name),
-	            is_kernel ? "other code" : "another first value", keeper->module->object->name,
-	            separator->link->output);
+	if (symbol->kind == GPU_FUNCTION &&
+	    (copy->origin == CODE_READ_FROM_IR || keeper->origin == CODE_READ_FROM_IR)) {
+		separator->why_not_one_lto = str_format("their %s may differ", name);
+		if (likeness == LIKENESS_NONE)
+			map_add(&separator->unlike_in_ir, name, name);
+		return true;
+	}
+	if ((likeness != LIKENESS_NONE && !map_get(&separator->unlike_in_ir, name)) ||
+	    !(is_mangled || symbol->is_used || (kept && kept->is_used)))
+		return true;
+	return fail("%s: its %s %s has %s in %s, and %s could keep only one for both; %s, or "
+	            "compile both alike",
+	            copy->module->object->name,
+	            symbol->kind == GPU_KERNEL     ? "kernel"
+	            : symbol->kind == GPU_FUNCTION ? "function"
+	                                           : "variable",
+	            demangle(name),
+	            symbol->kind == GPU_VARIABLE ? "another first value" : "other code",
+	            keeper->module->object->name, separator->link->output,
+	            is_mangled ? "link it through rdcwrap" : "make it static");
 }
 
 static bool exports(const struct copy *copy, const char *name)
@@ -185,30 +175,59 @@ static bool check_host_symbol(const struct separator *separator, const struct co
 	            library->name, demangle(name), keeper->module->object->name);
 }
 
+/* Copies of a variable that are like each other stay one, under the first one's new name. */
+static bool rename_copy(struct separator *separator, const struct copies *copies,
+                        const struct copy *keeper, const struct copy *copy, const char *name)
+{
+	struct census *census = &separator->census;
+	bool is_variable = census_is_variable(census_symbol(census, copy, name));
+	const char *tag = NULL;
+
+	if (map_get(&copy->holder->renaming.tags, name))
+		return true;
+	if (is_variable && !check_host_symbol(separator, keeper, copy, name))
+		return false;
+	for (const struct copy *other = copies->list.items; is_variable && !tag && other < copy;
+	     other++) {
+		if (other == keeper)
+			continue;
+		if (census_compare(census, other, copy, name) == LIKENESS_SURE)
+			tag = map_get(&other->holder->renaming.tags, name);
+		else if (!check_host_symbol(separator, other, copy, name))
+			return false;
+	}
+	explain("%s: its %s gets another name, as %s has other code for it",
+	        copy->module->object->name, demangle(name), keeper->module->object->name);
+	renaming_add(&copy->holder->renaming, name, tag ? tag : copy->holder->tag);
+	separator->why_not_one_lto = "some of their symbols get other names";
+	return true;
+}
+
 static bool settle(struct separator *separator, const char *name, const struct copies *copies)
 {
-	const struct copy *keeper = copies->list.items;
+	const struct copy *keeper = copies->list.items, *end = keeper + copies->list.len;
 
+	/* All are meant to use a strong definition, unless they have inlined their own. */
+	if (copies->overrider) {
+		vec_each (copy, &copies->list)
+			if (copy.origin == CODE_READ_FROM_IR && copy.holder != copies->overrider)
+				separator->why_not_one_lto =
+					str_format("%s is inline in only some", demangle(name));
+		return true;
+	}
 	for (size_t i = copies->list.len; i--;)
 		if (!can_rename(separator, &copies->list.items[i], name))
 			keeper = &copies->list.items[i];
-	vec_each (copy, &copies->list) {
-		enum likeness likeness = compare(&separator->census, keeper, &copy, name);
+	for (const struct copy *copy = copies->list.items; copy < end; copy++) {
+		enum likeness likeness =
+			copy == keeper ? LIKENESS_SURE
+				       : census_compare(&separator->census, keeper, copy, name);
 
-		if (copy.holder == keeper->holder || likeness == LIKENESS_SURE)
-			continue;
-		if (!can_rename(separator, &copy, name)) {
-			if (likeness == LIKENESS_NONE)
-				return refuse(separator, keeper, &copy, name);
-		} else if (renaming_add(&copy.holder->renaming, name)) {
-			if (census_behaviour(&separator->census, &copy, name).is_variable &&
-			    !check_host_symbol(separator, keeper, &copy, name))
-				return false;
-			explain("%s: its %s gets another name, as %s has other code for it",
-			        copy.module->object->name, demangle(name),
-			        keeper->module->object->name);
-			separator->why_not_one_lto = "some of their symbols get other names";
-		}
+		if (likeness != LIKENESS_SURE &&
+		    !(can_rename(separator, copy, name)
+		              ? rename_copy(separator, copies, keeper, copy, name)
+		              : check_merging(separator, keeper, copy, name, likeness)))
+			return false;
 	}
 	return true;
 }
@@ -243,20 +262,16 @@ static bool settle_arch(struct separator *separator, const struct groups *groups
 	for (size_t i = 0; i < separator->holders.len; i++)
 		vec_each (module, &by_holder[i])
 			count_module(separator, module, arch);
-	vec_each (name, &separator->census.contested) {
-		const struct copies *copies = map_get(&separator->census.copies, name);
-
-		if (!copies->is_overridden && !settle(separator, name, copies))
+	vec_each (name, &separator->census.contested)
+		if (!settle(separator, name, map_get(&separator->census.copies, name)))
 			return false;
-	}
 	return true;
 }
 
 /* ---- LTO ---- */
 
-/* Whether the device link would take any IR. Notes reasons why it cannot all be optimised as one.
- */
-static bool check_ir(struct separator *separator)
+/* Why the IR cannot all be optimised as one, or NULL if it can or there is none. */
+static const char *why_apart(const struct separator *separator)
 {
 	const char *options = NULL;
 
@@ -265,22 +280,24 @@ static bool check_ir(struct separator *separator)
 			const struct code *ir = unit_options_ir(separator->options, module, arch);
 
 			if (ir && options && !str_equal(options, ir_options(ir)))
-				separator->why_not_one_lto =
-					"they were compiled with different options";
+				return "they were compiled with different options";
 			options = ir ? ir_options(ir) : options;
 		}
 	}
 	if (options && !ir_shows_every_function(separator->options->lto))
-		separator->why_not_one_lto = "this toolkit does not show all of their functions";
-	return options;
+		return "this toolkit does not show all of their functions";
+	return options ? separator->why_not_one_lto : NULL;
 }
 
 /* The PTX can have functions that the IR did not show, so it is compared too. */
 static bool compile_apart(struct separator *separator, struct jobs *jobs, struct apart *out)
 {
 	struct slots files = { 0 };
+	const char *why = why_apart(separator);
 
-	explain("each file has its own LTO, as %s", separator->why_not_one_lto);
+	if (!why)
+		return true;
+	explain("each file has its own LTO, as %s", why);
 	vec_each (module, &separator->unit->modules.list)
 		slots_set(&files, module->index, holder_of(separator, module)->library);
 	if (!lto_apart_compile(separator->link, separator->options, &out->groups, &files, jobs,
@@ -303,8 +320,8 @@ static void choose_tags(const struct separator *separator)
 	vec_each (holder, &separator->holders) {
 		if (!holder->renaming.list.len)
 			continue;
-		holder->renaming.tag[0] = letters[count - 1 - tags / count % count];
-		holder->renaming.tag[1] = letters[tags++ % count];
+		holder->tag[0] = letters[count - 1 - tags / count % count];
+		holder->tag[1] = letters[tags++ % count];
 	}
 }
 
@@ -344,8 +361,7 @@ bool apart_plan(const struct link *link, const struct unit *unit,
 	vec_each (arch, &unit->archs)
 		if (!settle_arch(&separator, &out->groups, arch))
 			return false;
-	if (check_ir(&separator) && separator.why_not_one_lto &&
-	    !compile_apart(&separator, jobs, out))
+	if (!compile_apart(&separator, jobs, out))
 		return false;
 	choose_tags(&separator);
 	rename_in(&separator, &out->groups);

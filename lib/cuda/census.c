@@ -2,9 +2,13 @@
 
 #include "base/hash.h"
 #include "cuda/symbols.h"
+#include "runtime/library.h"
 
 /* Calls that lead deeper than this count by their names alone. */
 #define DEEPEST_CALL 200
+
+/* So does what a first value leads to, past this many pointers. */
+#define DEEPEST_POINTER 2
 
 static struct copies *copies_of(struct census *census, const char *name)
 {
@@ -13,18 +17,27 @@ static struct copies *copies_of(struct census *census, const char *name)
 	return *copies ? *copies : (*copies = NEW(struct copies));
 }
 
-/* A name that is not mangled was made weak on purpose, so that another file may replace it. */
+static void note_if_contested(struct census *census, struct copies *copies, const char *name)
+{
+	if (copies->is_contested || !copies->list.len ||
+	    (copies->list.len == 1 &&
+	     (!copies->overrider || copies->overrider == copies->list.items[0].holder)))
+		return;
+	copies->is_contested = true;
+	args_add(&census->contested, name);
+}
+
 static void count_copies(struct census *census, const struct args *names, struct copy copy)
 {
 	vec_each (name, names) {
-		struct copies *copies = str_after(name, MANGLED) ? copies_of(census, name) : NULL;
+		struct copies *copies = copies_of(census, name);
 
-		if (!copies || (copies->list.len &&
-		                copies->list.items[copies->list.len - 1].holder == copy.holder))
+		if (cuda_is_builtin(name) ||
+		    (copies->list.len &&
+		     copies->list.items[copies->list.len - 1].holder == copy.holder))
 			continue;
 		vec_push(&copies->list, copy);
-		if (copies->list.len == 2)
-			args_add(&census->contested, name);
+		note_if_contested(census, copies, name);
 	}
 }
 
@@ -36,11 +49,22 @@ void census_add(struct census *census, struct copy copy)
 		return;
 	count_copies(census, &symbols->weak, copy);
 	count_copies(census, &symbols->scratch, copy);
-	vec_each (name, &symbols->strong)
-		copies_of(census, name)->is_overridden = true;
+	vec_each (name, &symbols->strong) {
+		copies_of(census, name)->overrider = copy.holder;
+		note_if_contested(census, copies_of(census, name), name);
+	}
 }
 
 /* ---- What a copy does ---- */
+
+/* Of a symbol, and of all that it reaches and that its holder has a copy of. */
+struct behaviour {
+	bool is_known;
+	uint64_t digest;
+
+	/* It reaches a static variable with a first value, which is either a table or a state. */
+	bool has_static_data;
+};
 
 struct reading {
 	const struct holder *holder;
@@ -48,13 +72,6 @@ struct reading {
 	struct behaviour *behaviours; /* by symbol */
 	struct map weak;              /* name -> its struct gpu_symbol */
 };
-
-/* Virtual tables and the compiler's constants go with the code. */
-static bool is_shared_variable(const struct gpu_symbol *symbol)
-{
-	return symbol->linkage == GPU_WEAK && symbol->kind == GPU_VARIABLE &&
-	       !str_after(symbol->name, CUDA_VIRTUAL_TABLE) && !cuda_is_constant(symbol);
-}
 
 static struct reading *reading_of(struct census *census, const struct copy *copy)
 {
@@ -72,6 +89,18 @@ static struct reading *reading_of(struct census *census, const struct copy *copy
 			map_add(&reading->weak, symbol.name,
 			        &reading->code.symbols.items[symbol_at]);
 	return reading;
+}
+
+const struct gpu_symbol *census_symbol(struct census *census, const struct copy *copy,
+                                       const char *name)
+{
+	return map_get(&reading_of(census, copy)->weak, name);
+}
+
+bool census_is_variable(const struct gpu_symbol *symbol)
+{
+	return symbol->linkage == GPU_WEAK && symbol->kind == GPU_VARIABLE &&
+	       !str_after(symbol->name, CUDA_VIRTUAL_TABLE) && !cuda_is_constant(symbol);
 }
 
 static struct behaviour walk(struct census *census, struct reading *reading, size_t index,
@@ -118,12 +147,8 @@ static struct behaviour walk(struct census *census, struct reading *reading, siz
 	*behaviour = (struct behaviour){ .digest = symbol->kind == GPU_SHARED ? symbol->size
 		                                                              : symbol->digest,
 		                         .is_known = true,
-		                         .is_kernel = symbol->kind == GPU_KERNEL,
-		                         .has_static_data = is_static,
-		                         .is_variable = is_shared_variable(symbol) };
-	if (symbol->kind == GPU_VARIABLE)
-		behaviour->value = symbol->value + symbol->size;
-	if (behaviour->is_variable)
+		                         .has_static_data = is_static };
+	if (census_is_variable(symbol))
 		behaviour->digest =
 			hash_mix(behaviour->digest + symbol->size, span_of_str(symbol->name));
 	vec_each (used, &symbol->uses) {
@@ -132,13 +157,79 @@ static struct behaviour walk(struct census *census, struct reading *reading, siz
 		behaviour->digest =
 			hash_mix(behaviour->digest, span_of(&more.digest, sizeof(more.digest)));
 		behaviour->has_static_data |= more.has_static_data;
-		if (symbol->kind == GPU_VARIABLE)
-			behaviour->value += more.value;
 	}
 	return *behaviour;
 }
 
-struct behaviour census_behaviour(struct census *census, const struct copy *copy, const char *name)
+/* ---- Whether two are alike ---- */
+
+static void add_piece(const char *piece, size_t size, void *digest)
 {
-	return behaviour_of(census, copy, name, 0);
+	*(uint64_t *)digest = hash_mix(*(uint64_t *)digest, span_of(piece, size));
+}
+
+/* A digest that any kind of code has alike. A string counts by its text, and the rest by name too.
+ */
+static uint64_t first_value(const struct gpu_code *code, const char *id,
+                            const struct gpu_symbol *symbol, size_t depth)
+{
+	uint64_t value = symbol->value + symbol->size;
+
+	vec_each (pointer, &symbol->pointers) {
+		const struct gpu_symbol *target = &code->symbols.items[pointer.target];
+		uint64_t digest = 0;
+
+		if (target->kind == GPU_VARIABLE && target->linkage != GPU_EXTERN &&
+		    depth < DEEPEST_POINTER && target->linkage != GPU_STRONG)
+			digest = first_value(code, id, target, depth + 1);
+		if (!cuda_is_constant(target))
+			private_names_respell(target->name, strlen(target->name), id, "", add_piece,
+			                      &digest);
+		value += hash_mix(digest + pointer.addend,
+		                  span_of(&pointer.offset, sizeof(pointer.offset)));
+	}
+	return value;
+}
+
+static uint64_t first_value_of(struct census *census, const struct copy *copy, const char *name)
+{
+	return first_value(&reading_of(census, copy)->code, copy->module->id,
+	                   census_symbol(census, copy, name), 0);
+}
+
+/* Other code would differ whatever its source. What LTO makes depends on the rest of its file. */
+static bool are_comparable(const struct copy *one, const struct copy *other)
+{
+	return one->origin == other->origin && one->origin != CODE_MADE_BY_LTO &&
+	       one->code->kind == other->code->kind && one->code->debug == other->code->debug &&
+	       str_equal(one->code->arch, other->code->arch);
+}
+
+enum likeness census_compare(struct census *census, const struct copy *one,
+                             const struct copy *other, const char *name)
+{
+	struct behaviour first = behaviour_of(census, one, name, 0),
+			 second = behaviour_of(census, other, name, 0);
+	bool differs = first.digest != second.digest;
+
+	if (!second.is_known)
+		return LIKENESS_SURE; /* nothing could be done about it */
+	if (!census_is_variable(census_symbol(census, other, name))) {
+		if (first.is_known && differs && are_comparable(one, other))
+			return LIKENESS_NONE;
+		return !first.is_known || differs || second.has_static_data ? LIKENESS_DOUBTFUL
+		                                                            : LIKENESS_SURE;
+	}
+
+	/* What LTO made has been compared as IR. */
+	if (!first.is_known || one->origin == CODE_MADE_BY_LTO || other->origin == CODE_MADE_BY_LTO)
+		return LIKENESS_SURE;
+
+	/* What a function's own variable points to is part of that function, as a table of its
+	 * cases is. */
+	return first_value_of(census, one, name) != first_value_of(census, other, name) ||
+	                       (differs && are_comparable(one, other) &&
+	                        str_after(name, CUDA_IN_FUNCTION))
+	               ? LIKENESS_NONE
+	               : LIKENESS_SURE;
 }

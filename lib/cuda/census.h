@@ -2,9 +2,8 @@
  */
 #pragma once
 
+#include "binary/gpu_code.h"
 #include "input/object.h"
-
-#define MANGLED "_Z"
 
 struct holder; /* a file, or whatever else is to count as one: see cuda/apart.c */
 
@@ -21,30 +20,34 @@ struct copy {
 };
 
 struct copies {
-	VEC(struct copy) list; /* one for each holder */
-	bool is_overridden;    /* by a strong definition, which all are meant to use */
+	VEC(struct copy) list;          /* one for each holder */
+	const struct holder *overrider; /* which has a strong definition; or NULL */
+	bool is_contested;
 };
 
 struct census {
 	struct map copies;     /* name -> struct copies */
-	struct args contested; /* the names that several holders have */
+	struct args contested; /* the weak names that several holders define */
 	struct slots read;     /* by module */
 };
 
-/* Of a symbol, and of all that it reaches and that its holder has a copy of. */
-struct behaviour {
-	bool is_known, is_kernel;
-	uint64_t digest;
-
-	/* It reaches a static variable with a first value, which is either a table or a state. */
-	bool has_static_data;
-
-	/* A template's variable, or a static one of an inline function, is meant to exist once. */
-	bool is_variable;
-	uint64_t value; /* a digest of its size and first value that any kind of code has alike */
+enum likeness {
+	LIKENESS_SURE,
+	LIKENESS_DOUBTFUL, /* so two copies are safer, though one may well do */
+	LIKENESS_NONE,
 };
 
 /* Counts what that code of the module defines. A holder's modules must come one after another. */
 void census_add(struct census *census, struct copy copy);
 
-struct behaviour census_behaviour(struct census *census, const struct copy *copy, const char *name);
+/* NULL if the code is damaged. */
+const struct gpu_symbol *census_symbol(struct census *census, const struct copy *copy,
+                                       const char *name);
+
+/* Whether it is meant to exist once. Virtual tables and the compiler's constants go with the code.
+ */
+bool census_is_variable(const struct gpu_symbol *symbol);
+
+/* Whether `one` could stand for `other`. Of such a variable there is never a doubt. */
+enum likeness census_compare(struct census *census, const struct copy *one,
+                             const struct copy *other, const char *name);

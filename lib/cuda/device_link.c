@@ -130,7 +130,7 @@ static struct arch_plan *arch_plan_new(const struct plan *plan, const char *name
 static bool link_job(const struct image_plan *image, const struct arch_plan *arch, struct job *out)
 {
 	const struct nvlink_inputs *other = map_get(&image->other_inputs, arch->name);
-	bool has_ir = other ? nvlink_has_foreign_code(other->link, arch->toolkit) : arch->is_lto;
+	bool has_ir = other ? nvlink_may_do_other_lto(other->link, arch->toolkit) : arch->is_lto;
 
 	if (!nvlink_job(other ? other : &image->inputs, arch->toolkit, arch->name, has_ir, out))
 		return false;
@@ -139,9 +139,16 @@ static bool link_job(const struct image_plan *image, const struct arch_plan *arc
 }
 
 /*
- * We warn about missing archs ourselves, and only where a kernel is lost. Each message names its
- * arch where there are several, as under nvcc.
+ * We warn about missing archs ourselves, and only where a kernel is lost. The others are about
+ * inputs and options that cuda/ir.h makes.
  */
+static bool is_noise(const char *line)
+{
+	return strstr(line, "warning : SM Arch (") || strstr(line, NVLINK_PARTIAL_LTO) ||
+	       strstr(line, "'device-function-maxrregcount' is a BETA feature");
+}
+
+/* Each message names its arch where there are several, as under nvcc. */
 static const char *reword(const struct job *job, const char *text)
 {
 	const struct arch_plan *arch = ((const struct part *)job->data)->arch;
@@ -152,8 +159,7 @@ static const char *reword(const struct job *job, const char *text)
 	struct buf kept = { 0 };
 
 	vec_each (line, &lines)
-		if (job->status ||
-		    !(strstr(line, "warning : SM Arch (") || strstr(line, NVLINK_PARTIAL_LTO)))
+		if (job->status || !is_noise(line))
 			buf_format(&kept, "%s%s\n", line, str_after(line, "nvlink ") ? target : "");
 	if (job->status && (strstr(text, "newer than toolkit") || strstr(text, "ABI version")))
 		buf_format(&kept,

@@ -10,7 +10,11 @@
 #include "cuda/arch.h"
 #include "cuda/module.h"
 #include "cuda/nvlink.h"
+#include "cuda/registers.h"
+#include "job/machine.h"
 #include "job/runner.h"
+
+#include <stdlib.h>
 
 #define FIRST_WITH_NVVM_OPTIONS 124
 #define FIRST_WITH_FAST_COMPILE 128
@@ -24,7 +28,10 @@ struct translation {
 	const struct link *link;
 	const struct module *first;
 	const char *arch;
-	const char *ptxas_options;
+
+	/* Two of the IR's options are not for the PTX, but for making machine code of that. */
+	bool has_line_info;
+	unsigned most_registers;
 };
 
 static const struct link *open_link;
@@ -34,30 +41,38 @@ const char *ir_options(const struct code *ir)
 	return str_replace(fatbin_entry_options(ir->detail), LINE_INFO " ", "");
 }
 
-/* Two of the IR's options are not for the PTX, but for making machine code of that. */
-static const char *ptxas_options(const struct modules *modules, const char *arch)
+static void note_registers(struct translation *translation, const char *number)
 {
-	const char *line_info = "", *registers = "";
+	unsigned long most = number ? strtoul(number, NULL, 10) : 0;
 
-	vec_each (module, modules) {
-		struct args words =
-			str_split(fatbin_entry_options(cuda_ir_for(module, arch)->detail), " ");
-
-		if (args_has(&words, LINE_INFO))
-			line_info = " -" LINE_INFO;
-		for (size_t i = 1; i < words.len; i++)
-			if (str_equal(words.items[i - 1], MOST_REGISTERS))
-				registers = str_format(" -maxrregcount=%s", words.items[i]);
-	}
-	return str_format("--compile-only%s%s", registers, line_info);
+	if (most && most < translation->most_registers)
+		translation->most_registers = (unsigned)most;
 }
 
-static const struct module *module_of(const struct translation *translation, struct span ptx)
+static void note_options(struct translation *translation, const struct code *ir)
+{
+	struct args words = str_split(fatbin_entry_options(ir->detail), " ");
+
+	translation->has_line_info |= args_has(&words, LINE_INFO);
+	for (size_t i = 1; i < words.len; i++)
+		if (str_equal(words.items[i - 1], MOST_REGISTERS))
+			note_registers(translation, words.items[i]);
+}
+
+static const struct module *module_of(const struct translation *translation, struct span ptx,
+                                      unsigned function_registers)
 {
 	struct module *module = arena_copy(translation->first, sizeof(*module));
 	struct pieces entries = { 0 };
+	struct buf options = { 0 };
 
-	fatbin_add_ptx(&entries, ptx, translation->arch, translation->ptxas_options);
+	buf_str(&options,
+	        translation->has_line_info ? "--compile-only -" LINE_INFO : "--compile-only");
+	if (translation->most_registers < CUDA_MOST_REGISTERS)
+		buf_format(&options, " -maxrregcount=%u", translation->most_registers);
+	if (function_registers < translation->most_registers)
+		buf_format(&options, " --device-function-maxrregcount=%u", function_registers);
+	fatbin_add_ptx(&entries, ptx, translation->arch, buf_text(&options));
 	cuda_set_entries(module, &entries);
 	module->index = translation->link->loader->module_count++;
 	return module;
@@ -81,12 +96,17 @@ bool ir_compile_job(const struct link *link, const struct toolkit *toolkit,
 	struct translation translation = { .link = link,
 		                           .first = modules->items[0],
 		                           .arch = arch,
-		                           .ptxas_options = ptxas_options(modules, arch) };
+		                           .most_registers = CUDA_MOST_REGISTERS };
 	struct nvlink_inputs inputs = { .link = link, .keeps_all = true, .lacks_lists = true };
 
-	vec_each (module, modules)
+	vec_each (module, modules) {
 		vec_push(&inputs.modules, module);
-	vec_push(&inputs.modules, module_of(&translation, span_of_str(EMPTY_PTX)));
+		note_options(&translation, cuda_ir_for(module, arch));
+	}
+	vec_each (option, &toolkit->nvlink_options)
+		note_registers(&translation, str_after(option, "-maxrregcount="));
+	vec_push(&inputs.modules,
+	         module_of(&translation, span_of_str(EMPTY_PTX), CUDA_MOST_REGISTERS));
 	if (!nvlink_inputs_stage(&inputs, false) || !nvlink_ptx_job(&inputs, toolkit, arch, out))
 		return false;
 	out->title = str_format("LTO of %s for %s", translation.first->object->name, arch);
@@ -95,18 +115,18 @@ bool ir_compile_job(const struct link *link, const struct toolkit *toolkit,
 	return true;
 }
 
-const struct module *ir_compiled(const struct job *job)
+unsigned ir_registers_of_callers(const struct job *job)
 {
-	return job->state == JOB_DONE && !job->status ? module_of(job->data, job->results[0])
-	                                              : NULL;
+	return registers_of_callers(job->results[0],
+	                            ((const struct translation *)job->data)->most_registers);
+}
+
+const struct module *ir_compiled(const struct job *job, unsigned function_registers)
+{
+	return module_of(job->data, job->results[0], function_registers);
 }
 
 /* ---- Reading IR ---- */
-
-void ir_open(const struct link *link)
-{
-	open_link = link;
-}
 
 /* In any other link, all of the code is one program's, and what nvlink does with it is right. */
 static bool compares_files(const struct link *link)
@@ -118,6 +138,16 @@ static bool compares_files(const struct link *link)
 		if (object->images.len && object->member && object_has_symbol(object, SEALED, true))
 			return true;
 	return link->inputs.shared || link->policy.goal == GOAL_SEAL;
+}
+
+void ir_open(const struct link *link)
+{
+	vec_each (module, &link->modules)
+		vec_each (code, &module->codes)
+			if (code->kind == CODE_LTO && !module->is_runtime) {
+				open_link = compares_files(link) ? link : NULL;
+				return;
+			}
 }
 
 bool ir_shows_every_function(const struct toolkit *toolkit)
@@ -187,33 +217,35 @@ static bool are_neighbours(const struct module *one, const struct module *other)
 	       (file->kind == FILE_OBJECT && other->object->file->kind == FILE_OBJECT);
 }
 
-/* A pass that asks for one module's IR mostly goes on to its neighbours, so they run beside it. */
+/*
+ * A pass that asks for one module's IR mostly goes on to its neighbours, so they run beside it. It
+ * may need little of an archive, so that gives only the next few, one for each core.
+ */
 static void translate(const struct module *asked, const struct code *ir)
 {
-	if (!compares_files(open_link)) {
-		open_link = NULL;
-		return;
-	}
-
 	struct batch batch = { .toolkit = reading_toolkit(open_link) };
+	size_t most = asked->object->member ? machine_cores() : SIZE_MAX;
 	bool stands_alone = cuda_ir_stands_alone(asked, ir);
 
 	add_to_batch(&batch, asked, (struct code *)ir);
-	vec_each (module, &open_link->modules)
-		for (size_t i = 0; are_neighbours(asked, module) && i < module->codes.len; i++) {
-			struct code *code = module->codes.items[i];
-
-			if (code->kind == CODE_LTO && module->backend == asked->backend &&
-			    code->detail && !code->is_translated && !module->is_runtime &&
+	vec_each (module, &open_link->modules) {
+		if (batch.codes.len >= most ||
+		    (asked->object->member && module->index < asked->index) ||
+		    module->backend != asked->backend || module->is_runtime ||
+		    !are_neighbours(asked, module))
+			continue;
+		vec_each (code, &module->codes)
+			if (code->kind == CODE_LTO && code->detail && !code->is_translated &&
 			    str_equal(code->arch, ir->arch) &&
 			    cuda_ir_stands_alone(module, code) == stands_alone)
 				add_to_batch(&batch, module, code);
-		}
+	}
 	jobs_run(&batch.jobs);
 	vec_each (code, &batch.codes) {
-		const struct module *result = ir_compiled(batch.jobs.list.items[code_at]);
+		const struct job *job = batch.jobs.list.items[code_at];
 
-		code->as_ptx = result ? result->codes.items[0] : NULL;
+		if (job->state == JOB_DONE && !job->status)
+			code->as_ptx = ir_compiled(job, CUDA_MOST_REGISTERS)->codes.items[0];
 	}
 }
 

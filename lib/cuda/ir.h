@@ -25,5 +25,8 @@ const char *ir_options(const struct code *ir);
 bool ir_compile_job(const struct link *link, const struct toolkit *toolkit,
                     const struct modules *modules, const char *arch, struct job *out);
 
-/* A module with the PTX that the job made, and the first module's id. NULL if it made none. */
-const struct module *ir_compiled(const struct job *job);
+/* These two are for such a job that has succeeded. For the first, see cuda/registers.h. */
+unsigned ir_registers_of_callers(const struct job *job);
+
+/* A module with the PTX and the first module's id, whose functions keep to that many registers. */
+const struct module *ir_compiled(const struct job *job, unsigned function_registers);

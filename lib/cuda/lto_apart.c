@@ -1,14 +1,23 @@
 #include "cuda/lto_apart.h"
 
 #include "cuda/ir.h"
+#include "cuda/registers.h"
 #include "job/runner.h"
 #include "state/settings.h"
 
-/* Modules whose IR is optimised together, and the group that is to have the result. */
+/* A group, for one arch. */
+struct lto_image {
+	struct group group;
+
+	/* One LTO would fit each function to the kernels that call it. Here all get the least. */
+	unsigned registers;
+};
+
+/* Modules whose IR is optimised together. */
 struct parcel {
 	struct modules modules;
 	const char *arch;
-	struct group *group;
+	struct lto_image *image;
 };
 
 struct parcels {
@@ -19,9 +28,11 @@ struct parcels {
 static struct group *take_ir_out(const struct unit_options *options, const struct group *group,
                                  const char *arch, const struct slots *files, struct parcels *out)
 {
-	struct group *rest = NEW(struct group);
+	struct lto_image *image = NEW(struct lto_image);
+	struct group *rest = &image->group;
 	struct map by_file = { 0 };
 
+	image->registers = CUDA_MOST_REGISTERS;
 	rest->needs_runtime = group->needs_runtime;
 	vec_each (module, &group->modules.list) {
 		const struct object *library = slots_get(files, module->index);
@@ -35,7 +46,7 @@ static struct group *take_ir_out(const struct unit_options *options, const struc
 			(void *)map_slot(&by_file, library ? library->file->path : "");
 
 		if (!*parcel) {
-			*parcel = arena_copy(&(struct parcel){ .arch = arch, .group = rest },
+			*parcel = arena_copy(&(struct parcel){ .arch = arch, .image = image },
 			                     sizeof(**parcel));
 			vec_push(&out->list, *parcel);
 		}
@@ -67,8 +78,15 @@ bool lto_apart_compile(const struct link *link, const struct unit_options *optio
 	}
 	if (settings.dry_run || jobs_run(&own))
 		return true;
+	vec_each (parcel, &parcels.list) {
+		unsigned limit = ir_registers_of_callers(own.list.items[parcel_at]);
+
+		parcel->image->registers =
+			limit < parcel->image->registers ? limit : parcel->image->registers;
+	}
 	vec_each (parcel, &parcels.list)
-		module_set_add(&parcel->group->modules, ir_compiled(own.list.items[parcel_at]));
+		module_set_add(&parcel->image->group.modules,
+		               ir_compiled(own.list.items[parcel_at], parcel->image->registers));
 	*out = by_arch;
 	return true;
 }

@@ -213,6 +213,14 @@ bool nvlink_uses_other_files(const struct link *link, const struct toolkit *tool
 	return nvlink_has_foreign_code(link, toolkit);
 }
 
+bool nvlink_may_do_other_lto(const struct link *link, const struct toolkit *toolkit)
+{
+	vec_each (word, &toolkit->nvlink_options)
+		if (str_among(word, "-lto --link-time-opt --dlto"))
+			return true;
+	return nvlink_has_foreign_code(link, toolkit);
+}
+
 bool nvlink_must_ignore_host_info(const struct nvlink_inputs *inputs, const struct toolkit *toolkit)
 {
 	const struct args *given = &toolkit->nvlink_options;
@@ -282,11 +290,9 @@ static struct pieces relevant_to(const struct nvlink_inputs *inputs, size_t inde
 
 static uint64_t memory_for(const struct module *module, const char *arch, bool lto)
 {
-	const struct code *taken = module_pick(module, arch);
+	const struct code *ir = lto ? cuda_ir_for(module, arch) : NULL;
+	const struct code *taken = ir ? ir : module_pick(module, arch);
 
-	vec_each (code, &module->codes)
-		if (lto && code->kind == CODE_LTO && cuda_fit(code, arch))
-			taken = code;
 	if (!taken)
 		return 0;
 	return taken->unpacked_size * (taken->kind == CODE_LTO ? LTO_MEMORY_FACTOR : MEMORY_FACTOR);

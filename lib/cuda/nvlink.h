@@ -58,6 +58,9 @@ bool nvlink_has_foreign_code(const struct link *link, const struct toolkit *tool
 /* The same, or an option has it read or write a file. */
 bool nvlink_uses_other_files(const struct link *link, const struct toolkit *toolkit);
 
+/* Whether it has to be set up for LTO even where no module has IR. */
+bool nvlink_may_do_other_lto(const struct link *link, const struct toolkit *toolkit);
+
 /* What nvlink loads for LTO, or NULL if the toolkit lacks it. */
 const char *nvlink_nvvm_library(const struct toolkit *toolkit);
 

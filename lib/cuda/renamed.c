@@ -5,7 +5,6 @@
  */
 #include "cuda/renamed.h"
 
-#include "cuda/census.h"
 #include "cuda/module.h"
 #include "cuda/symbols.h"
 
@@ -31,10 +30,12 @@ static bool retag(const struct renaming *renaming, unsigned char *code, size_t s
 			at++;
 		name.len = 0;
 		buf_add(&name, code + start, at - start);
-		if ((start && is_in_name(code[start - 1])) ||
-		    !map_get(&renaming->names, buf_text(&name)))
+
+		const char *tag = map_get(&renaming->tags, buf_text(&name));
+
+		if (!tag || (start && is_in_name(code[start - 1])))
 			continue;
-		memcpy(code + start, renaming->tag, RENAMED_TAG_SIZE);
+		memcpy(code + start, tag, RENAMED_TAG_SIZE);
 		changed = true;
 	}
 	return changed;
@@ -75,19 +76,20 @@ static struct args *list_registered(const struct renaming *renaming, const struc
 	struct args names = symbols ? cuda_registered_names(symbols) : renaming->list;
 	struct args *renamed = NEW(struct args);
 
-	vec_each (name, &names)
-		if (map_get(&renaming->names, name))
-			args_add(renamed, str_format("%.*s%s", RENAMED_TAG_SIZE, renaming->tag,
+	vec_each (name, &names) {
+		const char *tag = map_get(&renaming->tags, name);
+
+		if (tag)
+			args_add(renamed, str_format("%.*s%s", RENAMED_TAG_SIZE, tag,
 			                             name + RENAMED_TAG_SIZE));
+	}
 	return renamed;
 }
 
-bool renaming_add(struct renaming *renaming, const char *name)
+void renaming_add(struct renaming *renaming, const char *name, const char *tag)
 {
-	if (!map_add(&renaming->names, name, name))
-		return false;
-	args_add(&renaming->list, name);
-	return true;
+	if (map_add(&renaming->tags, name, tag))
+		args_add(&renaming->list, name);
 }
 
 const struct module *renamed_module(const struct renaming *renaming, const struct module *module)

@@ -4,14 +4,15 @@
 #include "input/object.h"
 #include "runtime/library.h"
 
+#define MANGLED "_Z"
+
 struct renaming {
-	struct args list;           /* the old names */
-	struct map names;           /* the same */
-	char tag[RENAMED_TAG_SIZE]; /* what each is to start with, in place of _Z */
+	struct args list; /* the old names, which are mangled */
+	struct map tags;  /* name -> the RENAMED_TAG_SIZE bytes that are to replace MANGLED */
 };
 
-/* Returns false if it had the name already. */
-bool renaming_add(struct renaming *renaming, const char *name);
+/* The tag need not be filled in yet. */
+void renaming_add(struct renaming *renaming, const char *name, const char *tag);
 
 /* The module itself if it has none of the names. LTO IR cannot be changed, so a copy has none. */
 const struct module *renamed_module(const struct renaming *renaming, const struct module *module);

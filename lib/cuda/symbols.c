@@ -14,9 +14,6 @@
 
 #define LARGEST_NUMBER 16 /* bytes */
 
-/* How the name of a function's static variable starts. */
-#define IN_FUNCTION "_ZZ"
-
 bool cuda_is_system_call(const char *symbol)
 {
 	return str_among(symbol, "vprintf vfprintf malloc free __assertfail __profile") ||
@@ -108,7 +105,7 @@ static bool may_be_copied(const struct gpu_symbol *symbol)
 		       (!symbol->is_used && !symbol->is_managed && symbol->size <= LARGEST_NUMBER);
 	case GPU_SHARED: /* of a function, rather than of a file */
 		return symbol->linkage != GPU_LOCAL ||
-		       str_after(without_static_prefix(symbol->name), IN_FUNCTION);
+		       str_after(without_static_prefix(symbol->name), CUDA_IN_FUNCTION);
 	case GPU_KERNEL:
 		return is_cubs_empty_kernel(symbol->name);
 	default:
@@ -166,7 +163,7 @@ static bool is_variable(const struct gpu_symbol *symbol)
 {
 	return symbol->kind == GPU_VARIABLE && !cuda_is_constant(symbol) &&
 	       !str_after(symbol->name, CUDA_VIRTUAL_TABLE) &&
-	       (symbol->is_used || !str_after(symbol->name, IN_FUNCTION));
+	       (symbol->is_used || !str_after(symbol->name, CUDA_IN_FUNCTION));
 }
 
 static void add(struct device_symbols *out, const struct gpu_symbol *symbol)
@@ -279,7 +276,7 @@ struct args cuda_registered_names(const struct device_symbols *symbols)
 
 	args_append(&names, &symbols->kernels);
 	vec_each (name, &symbols->variables)
-		if (!str_after(name, IN_FUNCTION))
+		if (!str_after(name, CUDA_IN_FUNCTION))
 			args_add(&names, name);
 	return names;
 }

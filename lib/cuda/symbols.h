@@ -7,6 +7,9 @@
 /* How the names of virtual tables and type information start. They never change. */
 #define CUDA_VIRTUAL_TABLE "_ZT"
 
+/* How the name of a function's static variable starts. */
+#define CUDA_IN_FUNCTION "_ZZ"
+
 /* Reads machine code or PTX. Returns NULL or a fault. */
 const char *cuda_read_code(const struct code *code, enum gpu_depth depth, struct gpu_code *out);
 

@@ -11,5 +11,7 @@ static void fuzz(struct span input)
 		        memmem(input.data, input.size, symbol.name, strlen(symbol.name)));
 		vec_each (used, &symbol.uses)
 			require(used < code.symbols.len);
+		vec_each (pointer, &symbol.pointers)
+			require(pointer.target < code.symbols.len);
 	}
 }

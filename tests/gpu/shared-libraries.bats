@@ -210,6 +210,19 @@ plain_program() {
 	assert_runs "left=7001 right=14002 base=3 calls=3" link main.o -lleft -lright -lbase
 }
 
+@test "a kernel with bounds can call a function that another library's LTO made" {
+	export INLINE=inlined.cu
+	echo 'extern "C" __device__ double wide(double *);
+		__global__ void __launch_bounds__(1024) bounded(int *out) { double a[50] = { 2 };
+			if (!threadIdx.x) *out = wide(a); }
+		extern "C" int bounded_run() { int *out, value = -1; cudaMalloc(&out, sizeof(int));
+			bounded<<<1, 1024>>>(out); cudaMemcpy(&value, out, sizeof(int), cudaMemcpyDeviceToHost);
+			return value; }' >bounded.cu
+	ir_siblings 2 && ir_object callee "$SOURCES/callee.cu" && library right callee.o -lbase
+	ir_object bounded bounded.cu
+	assert_runs "bounded=17 left=7001 right=14002" link main.o bounded.o -lleft -lright
+}
+
 @test "a template's variable exists once, unless its first values differ" {
 	export INLINE=values.cu
 	inline_object left 1

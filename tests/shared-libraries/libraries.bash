@@ -122,8 +122,8 @@ ir_object() {
 # ir_siblings VALUE [FLAG...]: as inline_siblings, with nothing but LTO IR. The flags are for right.o.
 ir_siblings() {
 	ir_object base "$SOURCES/base.cu" && library base && main_calling left right &&
-		inline_object left 1 "$ONLY_IR" ${FORCED:+-DFORCED} && library left -lbase &&
-		inline_object right "$@" "$ONLY_IR" ${FORCED:+-DFORCED} && library right -lbase
+		inline_object left 1 "$ONLY_IR" ${FORCED:+-DINLINE=__forceinline__} && library left -lbase &&
+		inline_object right "$@" "$ONLY_IR" ${FORCED:+-DINLINE=__forceinline__} && library right -lbase
 }
 
 # moved_base_object [FLAG...]: moved.o, from a copy of base.cu in another folder.

@@ -47,6 +47,17 @@ assert_each_has_its_own() {
 	assert_each_has_its_own app
 }
 
+@test "so do those of C, and those that another library has as an ordinary function" {
+	export INLINE=inlined.cu
+	ir_siblings 1
+	for pair in '-DINLINE=inline:-DINLINE=inline' '-DINLINE=:-DINLINE=__forceinline__'; do
+		inline_object left 1 "$ONLY_IR" -DC_NAME "${pair%:*}" && library left -lbase
+		inline_object right 2 "$ONLY_IR" -DC_NAME "${pair#*:}" && library right -lbase
+		link main.o -lleft -lright -o app
+		assert_each_has_its_own app
+	done
+}
+
 @test "a program's IR is kept apart from a library's machine code, and the other way round" {
 	base_object && library base && main_calling left right
 	inline_object left 1 "$ONLY_IR" && inline_object right 2 && library right -lbase
@@ -67,21 +78,30 @@ assert_each_has_its_own() {
 
 @test "where it is not, LTO still inlines within each, and keeps to its limit on registers" {
 	export INLINE=inlined.cu
-	echo 'extern "C" __device__ double wide(double *p) { double a[50];
-		for (int i = 0; i < 50; i++) a[i] = p[i * threadIdx.x];
-		for (int j = 0; j < *p; j++) for (int i = 0; i < 50; i++) a[i] = a[i] * a[(i + 7) % 50] + j;
-		for (int i = 0; i < 50; i++) p[i] = a[i];
-		return *p; }
-		extern "C" __device__ int small() { return 5; }' >callee.cu
 	echo 'extern "C" __device__ double wide(double *); extern "C" __device__ int small();
 		extern "C" __global__ void caller(double *p) { *p = wide(p); }
 		extern "C" __global__ void short_caller(int *p) { *p = small(); }' >caller.cu
 	ir_siblings 1 -maxrregcount=40
-	ir_object callee callee.cu -maxrregcount=40 && ir_object caller caller.cu -maxrregcount=40
+	ir_object callee "$SOURCES/callee.cu" -maxrregcount=40 && ir_object caller caller.cu -maxrregcount=40
 	library right caller.o callee.o -lbase
 	link main.o -lleft -lright -o app
 	assert_contains "$(cuobjdump -res-usage app | grep -A1 'Function caller:')" REG:40
 	refute_contains "$(cuobjdump -sass -fun short_caller app 2>&1)" CALL
+}
+
+# bats test_tags=toolkits
+@test "a function is held to the registers of a kernel in another file that calls it" {
+	export INLINE=inlined.cu
+	echo 'extern "C" __device__ double wide(double *);
+		extern "C" __global__ void BOUNDS caller(double *p) { *p = wide(p); }' >caller.cu
+	ir_siblings 2 && ir_object callee "$SOURCES/callee.cu" && library right callee.o -lbase
+	for case in '-DBOUNDS=__launch_bounds__(1024) 64' '-DBOUNDS=__launch_bounds__(200\,3) 80' '-DBOUNDS= -maxrregcount=48 48'; do
+		# shellcheck disable=SC2086 # one or two words
+		ir_object caller caller.cu ${case% *}
+		run -0 link main.o caller.o -lleft -lright -o app
+		assert_equal "$output" ""
+		assert_contains "$(cuobjdump -res-usage app | grep -A1 'Function caller:')" "REG:${case##* }"
+	done
 }
 
 @test "libraries with different floating-point options can share an image" {

@@ -151,7 +151,42 @@ renamed_variables_in() {
 	done
 }
 
-@test "such a variable is refused if host code would use one symbol for both" {
+# bats test_tags=toolkits
+@test "a first value is the same in any kind of code, whatever its type and whatever it points to" {
+	export INLINE=first-values.cu RUNTIME=shared
+	main_calling left right && inline_object left 1
+	for kind in "-arch=sm_90 -G" "-arch=sm_90 --use_fast_math" -arch=compute_90 "$ONLY_IR"; do
+		for value in 1 2; do
+			# shellcheck disable=SC2086 # one or two words
+			inline_object right $value $kind && library right --rdcwrap-archs=sm_90
+			link main.o left.o -lright -o app
+			assert_equal "$(registrations app | sed -nE 's/^variable Za[0-9]+([a-z_]+).*/\1/p' | sort | xargs)" \
+				"$([[ $value == 1 ]] || echo other_function other_order other_place other_text)"
+		done
+	done
+}
+
+@test "libraries that agree on a first value share the variable, whichever comes first" {
+	export INLINE=values.cu
+	inline_object left 1 && inline_object right 2 && inline_object top 2 && main_calling own left right top
+	library left && library right && library top && inline_object own 1
+	link main.o own.o -lleft -lright -ltop -o app
+	assert_equal "$(registrations app | sed -nE 's/^variable (..)4tens.*/\1/p' | sort | xargs)" "Za Za _Z _Z"
+}
+
+@test "an inline function of C that differs and is not inlined is refused" {
+	export INLINE=inlined.cu
+	local flags=(-DC_NAME '-DINLINE=inline __noinline__')
+	for kind in -arch=sm_90 "$ONLY_IR"; do
+		inline_siblings 1 "$kind" "${flags[@]}"
+		link main.o -lleft -lright -o app
+		inline_siblings 2 "$kind" "${flags[@]}"
+		run link main.o -lleft -lright -o app
+		assert_refused app "libright.so: its function scaled has other code in" "make it static"
+	done
+}
+
+@test "a variable with two first values is refused if host code would use one symbol for both" {
 	export INLINE=values.cu
 	main_calling left right && inline_object left 1 "${EXPORT_KERNELS[@]}"
 	inline_object right 2 "${EXPORT_KERNELS[@]}" && library right

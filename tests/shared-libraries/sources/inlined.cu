@@ -3,12 +3,14 @@
 
 extern "C" __device__ int base_next();
 
-#ifdef FORCED
-__forceinline__
-#else
-inline
+#ifndef INLINE
+#define INLINE inline
 #endif
-	__device__ int
+
+#ifdef C_NAME
+extern "C"
+#endif
+	INLINE __device__ int
 	scaled(int by)
 {
 	return 7001 * VALUE * by;
