@@ -29,9 +29,8 @@
 
 /* A shared library, or all of the link's own objects. */
 struct holder {
-	const struct object *library; /* or NULL */
-	const struct object
-		*plain_holder; /* a library with no identity that has one of its modules */
+	const struct object *library;      /* or NULL */
+	const struct object *plain_holder; /* one with no identity that has a module of its */
 	size_t index;
 	struct renaming renaming;
 	char tag[RENAMED_TAG_SIZE];
@@ -170,8 +169,7 @@ static bool check_host_symbol(const struct separator *separator, const struct co
 			is_used = is_used || two_runtimes_looks_up(module->object);
 	return !is_used ||
 	       fail("%s: its variable %s has another first value in %s, and their host code would "
-	            "use "
-	            "one for both; hide that name with a version script, or compile both alike",
+	            "use one for both; hide that name with a version script, or compile both alike",
 	            library->name, demangle(name), keeper->module->object->name);
 }
 
