@@ -153,12 +153,21 @@ load libraries
 	assert_linked app sm_90 left
 }
 
-@test "random graphs of libraries are right after any rebuild, or say to relink" {
+# check_graphs FLAG: with modules that are compiled with that.
+check_graphs() {
 	python3 "$BATS_TEST_DIRNAME/graphs.py" --sources
 	for source in */*.cu; do
-		fixture "${source%.cu}.o" "$source" nvcc -dc -arch=sm_90 -Xcompiler -fPIC
+		fixture "${source%.cu}.o" "$source" nvcc -dc "$1" -Xcompiler -fPIC
 	done
 	fixture checker.so "$ROOT/tests/support/cuda-checker.c" gcc -O1 -shared -fPIC -Wl,--no-as-needed -lzstd -llz4
 	# shellcheck disable=SC2086 # a list
 	python3 "$BATS_TEST_DIRNAME/graphs.py" ${SEEDS:-1 2 3 4 5 6}
+}
+
+@test "random graphs of libraries are right after any rebuild, or say to relink" {
+	check_graphs -arch=sm_90
+}
+
+@test "so are those of libraries with nothing but LTO IR" {
+	check_graphs "$ONLY_IR"
 }
