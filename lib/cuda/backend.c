@@ -1,5 +1,6 @@
 #include "base/path.h"
 #include "cuda/arch.h"
+#include "cuda/builtins.h"
 #include "cuda/compile.h"
 #include "cuda/cuda.h"
 #include "cuda/cut_out.h"

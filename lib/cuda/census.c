@@ -1,6 +1,7 @@
 #include "cuda/census.h"
 
 #include "base/hash.h"
+#include "cuda/builtins.h"
 #include "cuda/symbols.h"
 #include "runtime/library.h"
 

@@ -1,7 +1,7 @@
 #include "cuda/registers.h"
 
 #include "binary/ptx.h"
-#include "cuda/symbols.h"
+#include "cuda/builtins.h"
 
 /* A multiprocessor deals its warps out to four quarters, and registers to threads in eights. */
 #define WARP_SIZE 32

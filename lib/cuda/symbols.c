@@ -14,26 +14,10 @@
 
 #define LARGEST_NUMBER 16 /* bytes */
 
-bool cuda_is_system_call(const char *symbol)
-{
-	return str_among(symbol, "vprintf vfprintf malloc free __assertfail __profile") ||
-	       str_after(symbol, "__cuda_syscall") || str_after(symbol, ".nv.") ||
-	       str_after(symbol, "__nv_reservedSMEM");
-}
-
-bool cuda_is_builtin(const char *symbol)
-{
-	static const char *const prefixes[] = { "__cuda", "cuda", "cnp", "__nv_", "__CNP" };
-
-	for (size_t i = 0; i < COUNT(prefixes); i++)
-		if (str_after(symbol, prefixes[i]))
-			return true;
-	return cuda_is_system_call(symbol);
-}
-
 /*
  * Strings, initialisers and the math library's tables. No name of a user's local starts so. Code
- * that is not optimised also has a function's temporaries, as NAME$2403.
+ * that is not optimised also has a function's temporaries, as NAME$2403. But $NAME$1 is a
+ * variable that inline assembly declares.
  */
 static bool is_compiler_constant(const struct gpu_symbol *symbol)
 {
@@ -46,7 +30,7 @@ static bool is_compiler_constant(const struct gpu_symbol *symbol)
 
 	const char *serial = strrchr(symbol->name, '$');
 
-	return symbol->linkage != GPU_STRONG && serial && serial[1] &&
+	return symbol->linkage != GPU_STRONG && symbol->name[0] != '$' && serial && serial[1] &&
 	       !serial[1 + strspn(serial + 1, "0123456789")];
 }
 

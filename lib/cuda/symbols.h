@@ -22,7 +22,3 @@ struct args cuda_registered_names(const struct device_symbols *symbols);
 
 /* Whether the variable is one that the compiler or CCCL made, and that never changes. */
 bool cuda_is_constant(const struct gpu_symbol *variable);
-
-bool cuda_is_builtin(const char *symbol);
-
-bool cuda_is_system_call(const char *symbol);
