@@ -9,27 +9,11 @@
 
 #include <stdlib.h>
 
-static int by_place(const void *a, const void *b)
-{
-	const struct host_function *x = a, *y = b;
-
-	if (x->section != y->section)
-		return x->section < y->section ? -1 : 1;
-	return (x->start > y->start) - (x->start < y->start);
-}
-
-static int around(const void *point, const void *function)
-{
-	const struct host_function *x = point, *y = function;
-
-	return x->section == y->section && x->start - y->start < y->size ? 0 : by_place(x, y);
-}
-
 static struct host_function *function_at(const struct host_functions *functions, uint64_t section,
                                          uint64_t offset)
 {
-	return bsearch(&(struct host_function){ .section = section, .start = offset },
-	               functions->items, functions->len, sizeof(*functions->items), around);
+	return place_find(functions->items, functions->len, sizeof(*functions->items), section,
+	                  offset);
 }
 
 static void add_call(const struct host_functions *functions, struct host_function *caller,
@@ -37,7 +21,7 @@ static void add_call(const struct host_functions *functions, struct host_functio
 {
 	const struct host_function *callee = function_at(functions, section, offset);
 
-	if (callee && callee->start == offset)
+	if (callee && callee->place.start == offset)
 		args_add(&caller->callees, callee->name);
 }
 
@@ -67,13 +51,13 @@ static void read_relocations(const struct elf *object, const struct elf_symbols 
 static void read_instructions(const struct elf *object, struct host_function *function,
                               const struct host_functions *functions)
 {
-	struct span code = elf_section(object, function->section).data;
+	struct span code = elf_section(object, function->place.section).data;
 	uint64_t target;
 
-	for (uint64_t at = function->start; at < code.size && at - function->start < function->size;
-	     at++)
+	for (uint64_t at = function->place.start;
+	     at < code.size && at - function->place.start < function->place.size; at++)
 		if (processor_call_target(object->header.e_machine, code, at, &target))
-			add_call(functions, function, function->section, target);
+			add_call(functions, function, function->place.section, target);
 }
 
 struct host_functions calls_read(const struct elf *object)
@@ -85,20 +69,20 @@ struct host_functions calls_read(const struct elf *object)
 		struct elf_symbol symbol = elf_symbol(&symbols, i);
 
 		if (symbol.type == STT_FUNC && symbol.section && symbol.size)
-			vec_push(&functions, (struct host_function){ .name = symbol.name,
-			                                             .section = symbol.section,
-			                                             .start = symbol.value,
-			                                             .size = symbol.size });
+			vec_push(&functions,
+			         (struct host_function){
+					 .place = { symbol.section, symbol.value, symbol.size },
+					 .name = symbol.name });
 	}
 	if (!functions.len)
 		return functions;
-	qsort(functions.items, functions.len, sizeof(*functions.items), by_place);
+	qsort(functions.items, functions.len, sizeof(*functions.items), place_compare);
 
 	/* Of a function's several names, one stays. */
 	size_t kept = 1;
 
 	for (size_t i = 1; i < functions.len; i++)
-		if (around(&functions.items[i], &functions.items[kept - 1]))
+		if (place_compare_around(&functions.items[i], &functions.items[kept - 1]))
 			functions.items[kept++] = functions.items[i];
 	functions.len = kept;
 	for (size_t i = 1; i < object->section_count; i++) {

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "binary/elf.h"
+#include "binary/place.h"
 
 struct host_function {
+	struct place place;
 	const char *name;
-	uint64_t section, start, size;
 	struct args callees; /* one for each direct call, or jump that ends the function */
 };
 

@@ -23,6 +23,7 @@
 #include "binary/demangle.h"
 #include "cuda/census.h"
 #include "cuda/ir.h"
+#include "cuda/ir_compile.h"
 #include "cuda/lto_apart.h"
 #include "cuda/renamed.h"
 #include "cuda/two_runtimes.h"
@@ -354,7 +355,7 @@ bool apart_plan(const struct link *link, const struct unit *unit,
 {
 	struct separator separator = { .link = link, .unit = unit, .options = options };
 
-	if (!list_holders(&separator))
+	if (!unit->sharing.libraries.len || !list_holders(&separator))
 		return true;
 	vec_each (arch, &unit->archs)
 		if (!settle_arch(&separator, &out->groups, arch))

@@ -100,8 +100,7 @@ const struct gpu_symbol *census_symbol(struct census *census, const struct copy 
 
 bool census_is_variable(const struct gpu_symbol *symbol)
 {
-	return symbol->linkage == GPU_WEAK && symbol->kind == GPU_VARIABLE &&
-	       !str_after(symbol->name, CUDA_VIRTUAL_TABLE) && !cuda_is_constant(symbol);
+	return symbol->linkage == GPU_WEAK && cuda_may_change(symbol);
 }
 
 static struct behaviour walk(struct census *census, struct reading *reading, size_t index,
@@ -198,6 +197,14 @@ static uint64_t first_value_of(struct census *census, const struct copy *copy, c
 	                   census_symbol(census, copy, name), 0);
 }
 
+/* What LTO made has been compared as IR. */
+static bool first_values_differ(struct census *census, const struct copy *one,
+                                const struct copy *other, const char *name)
+{
+	return one->origin != CODE_MADE_BY_LTO && other->origin != CODE_MADE_BY_LTO &&
+	       first_value_of(census, one, name) != first_value_of(census, other, name);
+}
+
 /* Other code would differ whatever its source. What LTO makes depends on the rest of its file. */
 static bool are_comparable(const struct copy *one, const struct copy *other)
 {
@@ -211,26 +218,23 @@ enum likeness census_compare(struct census *census, const struct copy *one,
 {
 	struct behaviour first = behaviour_of(census, one, name, 0),
 			 second = behaviour_of(census, other, name, 0);
-	bool differs = first.digest != second.digest;
 
 	if (!second.is_known)
 		return LIKENESS_SURE; /* nothing could be done about it */
-	if (!census_is_variable(census_symbol(census, other, name))) {
-		if (first.is_known && differs && are_comparable(one, other))
-			return LIKENESS_NONE;
-		return !first.is_known || differs || second.has_static_data ? LIKENESS_DOUBTFUL
-		                                                            : LIKENESS_SURE;
-	}
 
-	/* What LTO made has been compared as IR. */
-	if (!first.is_known || one->origin == CODE_MADE_BY_LTO || other->origin == CODE_MADE_BY_LTO)
-		return LIKENESS_SURE;
+	bool is_variable = census_is_variable(census_symbol(census, other, name));
+	bool has_other_code = first.digest != second.digest && are_comparable(one, other);
 
-	/* What a function's own variable points to is part of that function, as a table of its
-	 * cases is. */
-	return first_value_of(census, one, name) != first_value_of(census, other, name) ||
-	                       (differs && are_comparable(one, other) &&
-	                        str_after(name, CUDA_IN_FUNCTION))
-	               ? LIKENESS_NONE
-	               : LIKENESS_SURE;
+	if (!first.is_known)
+		return is_variable ? LIKENESS_SURE : LIKENESS_DOUBTFUL;
+
+	/* What a function's own variable points to is part of the function, like a table of cases.
+	 */
+	if (has_other_code && (!is_variable || str_after(name, CUDA_IN_FUNCTION)))
+		return LIKENESS_NONE;
+	if (is_variable)
+		return first_values_differ(census, one, other, name) ? LIKENESS_NONE
+		                                                     : LIKENESS_SURE;
+	return first.digest != second.digest || second.has_static_data ? LIKENESS_DOUBTFUL
+	                                                               : LIKENESS_SURE;
 }

@@ -85,9 +85,14 @@ static bool plan_image(struct plan *plan, const struct apart *apart, const struc
 	vec_each (arch, &plan->unit->archs) {
 		const struct groups *compiled = map_get(&apart->compiled, arch);
 
-		if (compiled && map_add(&image->other_inputs, arch, NEW(struct nvlink_inputs)) &&
-		    !nvlink_inputs_plan(plan->link, plan->unit, compiled->items[index], pruning,
-		                        false, map_get(&image->other_inputs, arch)))
+		if (!compiled)
+			continue;
+
+		struct nvlink_inputs *inputs = NEW(struct nvlink_inputs);
+
+		map_add(&image->other_inputs, arch, inputs);
+		if (!nvlink_inputs_plan(plan->link, plan->unit, compiled->items[index], pruning,
+		                        false, inputs))
 			return false;
 	}
 	return nvlink_inputs_plan(plan->link, plan->unit, image->group, pruning, plan->objection,
@@ -140,7 +145,7 @@ static bool link_job(const struct image_plan *image, const struct arch_plan *arc
 
 /*
  * We warn about missing archs ourselves, and only where a kernel is lost. The others are about
- * inputs and options that cuda/ir.h makes.
+ * inputs and options that cuda/ir_compile.h makes.
  */
 static bool is_noise(const char *line)
 {

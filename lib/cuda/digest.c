@@ -12,6 +12,7 @@
 #include "binary/fatbin.h"
 #include "cuda/arch.h"
 #include "cuda/ir.h"
+#include "cuda/ir_compile.h"
 #include "cuda/module.h"
 #include "runtime/library.h"
 
@@ -58,20 +59,26 @@ static void add_serial(struct digester *digester, struct span digits)
 	add_number(digester, **serial);
 }
 
+/* Finds the next run of digits that follows `mark`, from `end` on. Returns false if none does. */
+static bool next_digits(struct span text, const char *mark, int (*is_digit)(int), size_t *start,
+                        size_t *end)
+{
+	while ((*start = *end = span_skip_past(text, *end, mark)) < text.size) {
+		while (*end < text.size && is_digit(text.data[*end]))
+			++*end;
+		if (*end > *start)
+			return true;
+	}
+	return false;
+}
+
 static void add_nvcc_text(struct digester *digester, struct span text)
 {
 	size_t done = 0;
 
-	for (size_t at = 0; (at = span_skip_past(text, at, "$")) < text.size;) {
-		size_t start = at;
-
-		while (at < text.size && isdigit(text.data[at]))
-			at++;
-		if (at == start)
-			continue;
+	for (size_t start, end = 0; next_digits(text, "$", isdigit, &start, &end); done = end) {
 		add_without_id(digester, span_of(text.data + done, start - done));
-		add_serial(digester, span_of(text.data + start, at - start));
-		done = at;
+		add_serial(digester, span_of(text.data + start, end - start));
 	}
 	add_without_id(digester, span_after(text, done));
 }
@@ -81,17 +88,13 @@ static void add_clang_text(struct digester *digester, struct span text)
 {
 	size_t done = 0;
 
-	for (size_t at = 0; (at = span_skip_past(text, at, "__")) < text.size;) {
-		size_t start = at;
-
-		while (at < text.size && isxdigit(text.data[at]))
-			at++;
-		if (at == start || clang_name_stem((const char *)text.data, at) != start)
+	for (size_t start, end = 0; next_digits(text, "__", isxdigit, &start, &end);) {
+		if (clang_name_stem((const char *)text.data, end) != start)
 			continue;
 		add_piece((const char *)text.data + done, start - done, digester);
-		digester->out.spelling = hash_mix(0, span_of(text.data + start, at - start));
+		digester->out.spelling = hash_mix(0, span_of(text.data + start, end - start));
 		digester->out.has_private_names = true;
-		done = at;
+		done = end;
 	}
 	add_piece((const char *)text.data + done, text.size - done, digester);
 }

@@ -3,7 +3,6 @@
 
 #include "cuda/toolkit.h"
 #include "input/link.h"
-#include "job/job.h"
 
 /* Lets ir_as_ptx answer for this link, if its code has to be compared with another file's. */
 void ir_open(const struct link *link);
@@ -17,16 +16,3 @@ const struct code *ir_as_ptx(const struct module *module, const struct code *ir)
 
 /* Whether that PTX has every function of the IR, even those that must be inlined. */
 bool ir_shows_every_function(const struct toolkit *toolkit);
-
-/* The options of its compile that shape its code. One LTO link can have only one such set. */
-const char *ir_options(const struct code *ir);
-
-/* A job that optimises the modules' IR together, but not with any other. Reports a failure. */
-bool ir_compile_job(const struct link *link, const struct toolkit *toolkit,
-                    const struct modules *modules, const char *arch, struct job *out);
-
-/* These two are for such a job that has succeeded. For the first, see cuda/registers.h. */
-unsigned ir_registers_of_callers(const struct job *job);
-
-/* A module with the PTX and the first module's id, whose functions keep to that many registers. */
-const struct module *ir_compiled(const struct job *job, unsigned function_registers);

@@ -1,6 +1,6 @@
 #include "cuda/lto_apart.h"
 
-#include "cuda/ir.h"
+#include "cuda/ir_compile.h"
 #include "cuda/registers.h"
 #include "job/runner.h"
 #include "state/settings.h"

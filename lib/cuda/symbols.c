@@ -14,6 +14,9 @@
 
 #define LARGEST_NUMBER 16 /* bytes */
 
+/* How the names of virtual tables and type information start. They never change. */
+#define VIRTUAL_TABLE "_ZT"
+
 /*
  * Strings, initialisers and the math library's tables. No name of a user's local starts so. Code
  * that is not optimised also has a function's temporaries, as NAME$2403. But $NAME$1 is a
@@ -142,12 +145,10 @@ static struct device_function *function_of(struct summary *summary, size_t index
 	return function;
 }
 
-/* Host code cannot reach a function's static variable, so one that no code uses is nothing. */
-static bool is_variable(const struct gpu_symbol *symbol)
+bool cuda_may_change(const struct gpu_symbol *symbol)
 {
 	return symbol->kind == GPU_VARIABLE && !cuda_is_constant(symbol) &&
-	       !str_after(symbol->name, CUDA_VIRTUAL_TABLE) &&
-	       (symbol->is_used || !str_after(symbol->name, CUDA_IN_FUNCTION));
+	       !str_after(symbol->name, VIRTUAL_TABLE);
 }
 
 static void add(struct device_symbols *out, const struct gpu_symbol *symbol)
@@ -170,7 +171,11 @@ static void add(struct device_symbols *out, const struct gpu_symbol *symbol)
 		args_add(&out->kernels, symbol->name);
 	if (!out->exists_once && !may_be_copied(symbol))
 		out->exists_once = symbol->name;
-	if (is_variable(symbol)) {
+
+	/* Host code cannot reach a function's static variable, so one that no code uses is nothing.
+	 */
+	if (cuda_may_change(symbol) &&
+	    (symbol->is_used || !str_after(symbol->name, CUDA_IN_FUNCTION))) {
 		args_add(&out->variables, symbol->name);
 		if (!symbol->digest && symbol->size > 1)
 			out->changing_variable = symbol->name;

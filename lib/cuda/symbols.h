@@ -4,9 +4,6 @@
 #include "binary/gpu_code.h"
 #include "input/object.h"
 
-/* How the names of virtual tables and type information start. They never change. */
-#define CUDA_VIRTUAL_TABLE "_ZT"
-
 /* How the name of a function's static variable starts. */
 #define CUDA_IN_FUNCTION "_ZZ"
 
@@ -22,3 +19,6 @@ struct args cuda_registered_names(const struct device_symbols *symbols);
 
 /* Whether the variable is one that the compiler or CCCL made, and that never changes. */
 bool cuda_is_constant(const struct gpu_symbol *variable);
+
+/* Whether it is a variable other than those and virtual tables. */
+bool cuda_may_change(const struct gpu_symbol *symbol);
