@@ -6,6 +6,7 @@
 #include "retry.h"
 
 #include "base/diag.h"
+#include "binary/demangle.h"
 #include "job/runner.h"
 #include "link.h"
 #include "record.h"
@@ -52,6 +53,21 @@ static bool learn_to_skip_libraries(const struct link *link, const struct select
 	return lessons->skips_unused_libraries;
 }
 
+/* Without rdcwrap, each file has its own image and its own copy of a template's variable. */
+static bool learn_to_keep_variables(const struct attempt *attempt, struct lessons *lessons)
+{
+	const struct selection *selection = &attempt->selection;
+
+	vec_each (device, &attempt->device.links) {
+		if (!device->would_merge || !selection->template_variable)
+			continue;
+		explain("%s keeps its own %s, as its code cannot be in one image with the rest",
+		        selection->its_library->name, demangle(selection->template_variable));
+		return lessons->keeps_own_variables = true;
+	}
+	return false;
+}
+
 /* One image is what the native tools make, so its errors are the ones that people know. */
 static bool learn_to_link_whole(const struct unit *unit, struct lessons *lessons)
 {
@@ -74,7 +90,8 @@ static bool learn(struct graph *graph, const struct attempt *attempt, struct les
 	if (graph->failed)
 		return false;
 	if (!tool_failed)
-		return learn_to_skip_libraries(graph->link, &attempt->selection, lessons);
+		return learn_to_skip_libraries(graph->link, &attempt->selection, lessons) ||
+		       learn_to_keep_variables(attempt, lessons);
 	if (!unit)
 		return spares_leave_out(graph, &attempt->selection, &attempt->host.changes,
 		                        lessons);

@@ -47,6 +47,7 @@ struct separator {
 	struct census census;     /* of the arch in hand */
 	const char *why_not_one_lto;
 	struct map unlike_in_ir; /* functions that cannot be renamed, but that LTO may inline */
+	bool would_merge;        /* see struct apart */
 	struct slots renamed;    /* by module: what stands for it */
 };
 
@@ -106,7 +107,7 @@ static bool is_registered(const struct object *library, const struct gpu_symbol 
 /* A name that is not mangled could be part of anything in the code, so cannot be searched for. */
 static bool can_rename(struct separator *separator, const struct copy *copy, const char *name)
 {
-	if (!copy->holder->library || !str_after(name, MANGLED))
+	if (!str_after(name, MANGLED))
 		return false;
 
 	const struct gpu_symbol *symbol = census_symbol(&separator->census, copy, name);
@@ -135,6 +136,7 @@ static bool check_merging(struct separator *separator, const struct copy *keeper
 	if ((likeness != LIKENESS_NONE && !map_get(&separator->unlike_in_ir, name)) ||
 	    !(is_mangled || symbol->is_used || (kept && kept->is_used)))
 		return true;
+	separator->would_merge = true;
 	return fail("%s: its %s %s has %s in %s, and %s could keep only one for both; %s, or "
 	            "compile both alike",
 	            copy->module->object->name,
@@ -147,10 +149,11 @@ static bool check_merging(struct separator *separator, const struct copy *keeper
 	            is_mangled ? "link it through rdcwrap" : "make it static");
 }
 
-static bool exports(const struct copy *copy, const char *name)
+static bool has_host_symbol(const struct copy *copy, const char *name, bool exported)
 {
 	vec_each (symbol, &object_symbols(copy->module->object)->list)
-		if (symbol.defined && !symbol.bound_locally && str_equal(symbol.name, name))
+		if (symbol.defined && !(exported && symbol.bound_locally) &&
+		    str_equal(symbol.name, name))
 			return true;
 	return false;
 }
@@ -162,7 +165,8 @@ static bool check_host_symbol(const struct separator *separator, const struct co
 	const struct object *library = copy->module->object;
 	bool is_used = args_has(&module_symbols(copy->module, copy->code, NULL)->managed, name);
 
-	if (!exports(keeper, name) || !exports(copy, name) || object_is_symbolic(library))
+	if (!has_host_symbol(keeper, name, true) || !has_host_symbol(copy, name, true) ||
+	    object_is_symbolic(library))
 		return true;
 	vec_each (module, &separator->unit->modules.list)
 		if (holder_of(separator, module) == keeper->holder ||
@@ -202,25 +206,46 @@ static bool rename_copy(struct separator *separator, const struct copies *copies
 	return true;
 }
 
+/*
+ * A function that was declared weak has a host stub, and an inline one has none. Where host code
+ * would go by another file's definition, device code does so too.
+ */
+static bool yields_to_strong(struct separator *separator, const struct copy *copy, const char *name)
+{
+	const struct gpu_symbol *symbol = census_symbol(&separator->census, copy, name);
+
+	return !symbol || symbol->kind != GPU_FUNCTION ||
+	       has_host_symbol(copy, name, copy->holder->library);
+}
+
+static const struct copy *keeper_of(struct separator *separator, const struct copies *copies,
+                                    const char *name)
+{
+	if (copies->strong.holder)
+		return &copies->strong;
+	vec_each (copy, &copies->list)
+		if (!copy.holder->library || !can_rename(separator, &copy, name))
+			return &copies->list.items[copy_at];
+	return copies->list.items;
+}
+
 static bool settle(struct separator *separator, const char *name, const struct copies *copies)
 {
-	const struct copy *keeper = copies->list.items, *end = keeper + copies->list.len;
+	const struct copy *keeper = keeper_of(separator, copies, name),
+			  *end = copies->list.items + copies->list.len;
 
-	/* All are meant to use a strong definition, unless they have inlined their own. */
-	if (copies->overrider) {
-		vec_each (copy, &copies->list)
-			if (copy.origin == CODE_READ_FROM_IR && copy.holder != copies->overrider)
-				separator->why_not_one_lto =
-					str_format("%s is inline in only some", demangle(name));
-		return true;
-	}
-	for (size_t i = copies->list.len; i--;)
-		if (!can_rename(separator, &copies->list.items[i], name))
-			keeper = &copies->list.items[i];
 	for (const struct copy *copy = copies->list.items; copy < end; copy++) {
-		enum likeness likeness =
-			copy == keeper ? LIKENESS_SURE
-				       : census_compare(&separator->census, keeper, copy, name);
+		if (copy->holder == keeper->holder)
+			continue;
+		if (keeper == &copies->strong && yields_to_strong(separator, copy, name)) {
+			/* It still does not where it is inlined. */
+			if (copy->origin == CODE_READ_FROM_IR)
+				separator->why_not_one_lto =
+					str_format("%s is weak in only some", demangle(name));
+			continue;
+		}
+
+		enum likeness likeness = census_compare(&separator->census, keeper, copy, name);
 
 		if (likeness != LIKENESS_SURE &&
 		    !(can_rename(separator, copy, name)
@@ -357,11 +382,15 @@ bool apart_plan(const struct link *link, const struct unit *unit,
 
 	if (!unit->sharing.libraries.len || !list_holders(&separator))
 		return true;
+
+	bool ok = true;
+
 	vec_each (arch, &unit->archs)
-		if (!settle_arch(&separator, &out->groups, arch))
-			return false;
-	if (!compile_apart(&separator, jobs, out))
+		ok = ok && settle_arch(&separator, &out->groups, arch);
+	if (!ok || !compile_apart(&separator, jobs, out)) {
+		out->would_merge = separator.would_merge;
 		return false;
+	}
 	choose_tags(&separator);
 	rename_in(&separator, &out->groups);
 	vec_each (arch, &options->lto_archs)

@@ -22,18 +22,19 @@ static void note_if_contested(struct census *census, struct copies *copies, cons
 {
 	if (copies->is_contested || !copies->list.len ||
 	    (copies->list.len == 1 &&
-	     (!copies->overrider || copies->overrider == copies->list.items[0].holder)))
+	     (!copies->strong.holder || copies->strong.holder == copies->list.items[0].holder)))
 		return;
 	copies->is_contested = true;
 	args_add(&census->contested, name);
 }
 
+/* The toolkit's functions are alike for all. But LTO would also inline a user's cudaScale(). */
 static void count_copies(struct census *census, const struct args *names, struct copy copy)
 {
 	vec_each (name, names) {
 		struct copies *copies = copies_of(census, name);
 
-		if (cuda_is_builtin(name) ||
+		if ((copy.origin != CODE_READ_FROM_IR && cuda_is_builtin(name)) ||
 		    (copies->list.len &&
 		     copies->list.items[copies->list.len - 1].holder == copy.holder))
 			continue;
@@ -51,7 +52,7 @@ void census_add(struct census *census, struct copy copy)
 	count_copies(census, &symbols->weak, copy);
 	count_copies(census, &symbols->scratch, copy);
 	vec_each (name, &symbols->strong) {
-		copies_of(census, name)->overrider = copy.holder;
+		copies_of(census, name)->strong = copy;
 		note_if_contested(census, copies_of(census, name), name);
 	}
 }
@@ -71,7 +72,7 @@ struct reading {
 	const struct holder *holder;
 	struct gpu_code code;
 	struct behaviour *behaviours; /* by symbol */
-	struct map weak;              /* name -> its struct gpu_symbol */
+	struct map defined;           /* name -> its struct gpu_symbol, unless that is local */
 };
 
 static struct reading *reading_of(struct census *census, const struct copy *copy)
@@ -86,8 +87,8 @@ static struct reading *reading_of(struct census *census, const struct copy *copy
 		return reading;
 	reading->behaviours = arena_array(reading->code.symbols.len + 1, sizeof(struct behaviour));
 	vec_each (symbol, &reading->code.symbols)
-		if (symbol.linkage == GPU_WEAK)
-			map_add(&reading->weak, symbol.name,
+		if (symbol.linkage == GPU_WEAK || symbol.linkage == GPU_STRONG)
+			map_add(&reading->defined, symbol.name,
 			        &reading->code.symbols.items[symbol_at]);
 	return reading;
 }
@@ -95,7 +96,7 @@ static struct reading *reading_of(struct census *census, const struct copy *copy
 const struct gpu_symbol *census_symbol(struct census *census, const struct copy *copy,
                                        const char *name)
 {
-	return map_get(&reading_of(census, copy)->weak, name);
+	return map_get(&reading_of(census, copy)->defined, name);
 }
 
 bool census_is_variable(const struct gpu_symbol *symbol)
@@ -110,7 +111,7 @@ static struct behaviour behaviour_of(struct census *census, const struct copy *c
                                      const char *name, size_t depth)
 {
 	struct reading *reading = reading_of(census, copy);
-	const struct gpu_symbol *symbol = map_get(&reading->weak, name);
+	const struct gpu_symbol *symbol = map_get(&reading->defined, name);
 
 	return symbol ? walk(census, reading, (size_t)(symbol - reading->code.symbols.items), depth)
 	              : (struct behaviour){ 0 };
@@ -137,7 +138,7 @@ static struct behaviour walk(struct census *census, struct reading *reading, siz
 	struct behaviour *behaviour = &reading->behaviours[index];
 	bool is_static = symbol->linkage == GPU_LOCAL && symbol->kind == GPU_VARIABLE &&
 	                 !cuda_is_constant(symbol) && !strchr(symbol->name, '$');
-	bool is_copied = symbol->linkage == GPU_LOCAL || symbol->linkage == GPU_WEAK;
+	bool is_copied = !depth || symbol->linkage == GPU_LOCAL || symbol->linkage == GPU_WEAK;
 
 	/* A static variable with no first value is a state, and its name is its module's alone. */
 	if (!is_copied || depth >= DEEPEST_CALL || (is_static && !symbol->digest))

@@ -7,7 +7,7 @@
 
 struct holder; /* a file, or whatever else is to count as one: see cuda/apart.c */
 
-/* A holder's definition of a weak symbol. */
+/* A holder's definition of a symbol that is weak in some. */
 struct copy {
 	struct holder *holder;
 	const struct module *module;
@@ -20,8 +20,8 @@ struct copy {
 };
 
 struct copies {
-	VEC(struct copy) list;          /* one for each holder */
-	const struct holder *overrider; /* which has a strong definition; or NULL */
+	VEC(struct copy) list; /* the weak ones, one for each holder */
+	struct copy strong;    /* its holder is NULL if there is none */
 	bool is_contested;
 };
 

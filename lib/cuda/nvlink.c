@@ -84,8 +84,8 @@ bool nvlink_inputs_stage(struct nvlink_inputs *inputs, bool whole_objects)
 	vec_each (module, &inputs->modules) {
 		const struct object *object = module->object;
 		bool whole = whole_objects && object->host_bytes.data == object->bytes.data &&
-		             object->modules.len == 1 && !object->links.len &&
-		             !object_is_shared(object) && !inputs->kept.size;
+		             object->modules.len == 1 && object->modules.items[0] == module &&
+		             !object->links.len && !object_is_shared(object) && !inputs->kept.size;
 
 		stage(inputs, ".o", object->name,
 		      whole ? pieces_of(object->bytes) : object_for(inputs, module_at));

@@ -22,6 +22,7 @@ struct device_link {
 	VEC(struct remade) remade;
 	struct objects
 		superseded; /* earlier device links that do not say which modules they have */
+	bool would_merge;   /* planning failed, as one image cannot keep its files' symbols apart */
 
 	size_t end_job;              /* its jobs come before this one */
 	const struct object *object; /* at `path`; NULL until the jobs have run, so in a dry run */

@@ -232,6 +232,19 @@ static struct front *front_for(struct selector *selector, const struct backend *
 
 /* ---- What costs more to find out ---- */
 
+static void take_for_variable(struct selector *selector, const struct module *copy,
+                              const char *name, const struct module *user)
+{
+	if (!copy->interposable ||
+	    !slots_get(&selector->out->libraries_in_use, copy->object->index))
+		return;
+	if (is_free(copy, selector)) {
+		selector->out->template_variable = name;
+		selector->out->its_library = copy->object;
+	}
+	take(selector, copy, str_format("as it shares %s with %s", name, user->object->name));
+}
+
 /* A template's variable is defined wherever it is used, so nothing refers to its other copies. */
 static void take_libraries_sharing_variables(struct selector *selector, struct layer *layer)
 {
@@ -253,12 +266,7 @@ static void take_libraries_sharing_variables(struct selector *selector, struct l
 			    !map_add(&selector->library_variables_seen, name, name))
 				continue;
 			vec_each (copy, copies)
-				if (copy->interposable &&
-				    slots_get(&selector->out->libraries_in_use,
-				              copy->object->index))
-					take(selector, copy,
-					     str_format("as it shares %s with %s", name,
-					                module->object->name));
+				take_for_variable(selector, copy, name, module);
 		}
 	}
 }
@@ -281,7 +289,7 @@ static bool take_for_backend(struct selector *selector, const struct backend *ba
 	vec_each (arch, &unit.archs)
 		front = front_for(selector, backend, arch);
 	follow_references(selector);
-	if (front)
+	if (front && !selector->lessons->keeps_own_variables)
 		take_libraries_sharing_variables(selector, front->layer);
 	vec_each (other, &selector->fronts)
 		opaque |= other->met_opaque_code && other->layer->backend == backend;

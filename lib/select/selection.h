@@ -12,6 +12,7 @@ struct lessons {
 	struct map left_out;   /* the ids of spare members that break the link */
 	struct map kept_links; /* the names of earlier device links that could not be done again */
 	bool skips_unused_libraries;
+	bool keeps_own_variables; /* no library is taken over just for a template's variable */
 	bool defers;
 	bool links_whole; /* as far as the limit on constants allows */
 };
@@ -31,6 +32,10 @@ struct selection {
 
 	/* Some are spare: taken only because the native tools would take them. */
 	bool has_spares;
+
+	/* A template's variable for which a library was taken, and that library; or NULL. */
+	const char *template_variable;
+	const struct object *its_library;
 };
 
 /* What a device link has in common with shared libraries. */

@@ -236,6 +236,25 @@ plain_program() {
 	done
 }
 
+@test "a plain library that cannot share an image keeps its own, where nothing calls into it" {
+	export INLINE=values.cu RUNTIME=shared
+	inline_object left 1 && inline_object right 2 && plain_library right
+	assert_runs "left=1111 right=1222 left=2111" link main.o left.o -lright
+}
+
+@test "an inline function does not yield to another file's ordinary one, but a weak one does" {
+	export INLINE=inlined.cu
+	base_object && library base
+	for kind in -arch=sm_90 "$ONLY_IR"; do
+		inline_object left 1 "$kind" -DINLINE=__noinline__ && library left -lbase
+		inline_object right 2 "$kind" '-DINLINE=inline __noinline__' && library right -lbase
+		assert_runs "left=7001 right=14002" link main.o left.o -lright -lbase
+		assert_runs "left=7001 right=14002" link main.o right.o -lleft -lbase
+		inline_object right 2 "$kind" '-DINLINE=__attribute__((nv_weak))' && library right -lbase
+		assert_runs "left=7001 right=7001" link main.o left.o -lright -lbase
+	done
+}
+
 @test "IR from another folder has the same variables, and needs no relink" {
 	local expected="left=1 base=2 offset=0 left=103 base=4 calls=4"
 	mkdir moved && { echo && cat "$SOURCES/private.cu"; } >moved/private.cu

@@ -50,7 +50,8 @@ assert_each_has_its_own() {
 @test "so do those of C, and those that another library has as an ordinary function" {
 	export INLINE=inlined.cu
 	ir_siblings 1
-	for pair in '-DINLINE=inline:-DINLINE=inline' '-DINLINE=:-DINLINE=__forceinline__'; do
+	for pair in '-DINLINE=inline:-DINLINE=inline' '-DINLINE=:-DINLINE=__forceinline__' \
+		'-Dscaled=cudaScaled:-Dscaled=cudaScaled'; do
 		inline_object left 1 "$ONLY_IR" -DC_NAME "${pair%:*}" && library left -lbase
 		inline_object right 2 "$ONLY_IR" -DC_NAME "${pair#*:}" && library right -lbase
 		link main.o -lleft -lright -o app

@@ -202,8 +202,9 @@ renamed_variables_in() {
 
 @test "a plain library keeps its own table, but is refused for a variable that it registers" {
 	export INLINE=values.cu RUNTIME=shared
-	main_calling left right && inline_object left 1 && inline_object right 2 && plain_library right
-	run link main.o left.o -lright -o app
+	main_calling left right && inline_object left 1 && inline_object right 2
+	base_object && user_object top base && plain_library right base.o
+	run link main.o left.o top.o -lright -o app
 	assert_refused app "libright.so: its variable " "has another first value in left.o"
 
 	echo 'inline __device__ int at(int i) { static const int table[] = { 5, VALUE, 7 }; return table[i]; }
@@ -211,4 +212,34 @@ renamed_variables_in() {
 	pair_from source.cu -arch=sm_90 "${EXPORT_KERNELS[@]}" && plain_library right base.o
 	run -0 link main.o left.o -lright -o app --rdcwrap-explain
 	assert_output "::table gets another name"
+}
+
+@test "that is only if its device code is called: a shared variable alone leaves it its own image" {
+	export INLINE=values.cu RUNTIME=shared
+	main_calling left right && inline_object left 1 && inline_object right 2 && plain_library right
+	run -0 link main.o left.o -lright -o app
+	assert_equal "$output" ""
+	assert_equal "$(registrations app | grep -c '^image')" 2
+
+	inline_object left 1 -DC_TABLE && inline_object right 2 -DC_TABLE && library right
+	run -0 link main.o left.o -lright -o app
+	assert_equal "$(registrations app | grep -c '^image')" 2
+}
+
+@test "an inline function does not yield to another file's ordinary one, but a weak one does" {
+	export INLINE=inlined.cu
+	scaled_in() { cuobjdump -symbols "$1" | grep -oE '[_Z][Za]6scaledi$' | sort -u | xargs; }
+	base_object && library base && main_calling left right
+	for kind in -arch=sm_90 "$ONLY_IR"; do
+		inline_object left 1 "$kind" -DINLINE=__noinline__ && library left -lbase
+		inline_object right 2 "$kind" '-DINLINE=inline __noinline__' && library right -lbase
+		for line in "-lleft -lright" "left.o -lright" "right.o -lleft"; do
+			# shellcheck disable=SC2086 # two words
+			link main.o $line -lbase -o app
+			assert_equal "$(scaled_in app)" "Za6scaledi _Z6scaledi"
+		done
+		inline_object right 2 "$kind" '-DINLINE=__attribute__((nv_weak))' && library right -lbase
+		link main.o left.o -lright -lbase -o app
+		assert_equal "$(scaled_in app)" _Z6scaledi
+	done
 }

@@ -3,6 +3,11 @@
 
 extern "C" __device__ int base_next();
 
+/* The first external symbol goes into the module's id, which must differ with NAME. */
+void JOIN(NAME, _first)()
+{
+}
+
 #ifndef INLINE
 #define INLINE inline
 #endif

@@ -4,7 +4,11 @@
  */
 #include "launch.cuh"
 
-inline __device__ int from_table(int at)
+#ifdef C_TABLE
+extern "C" __noinline__
+#endif
+	inline __device__ int
+	from_table(int at)
 {
 	static const int table[] = { -1, VALUE, 3, 4 };
 
