@@ -225,6 +225,7 @@ static struct elf_symbol *add_libraries(struct builder *builder, const struct ro
 /*
  * For a GPU that the image has no code for, the driver links the modules' own. A library that has
  * been built again would have other private names in that than we register, so we keep a copy.
+ * So we do of a module that cuda/apart.h has renamed.
  */
 static struct elf_symbol *add_spare(struct builder *builder, const struct module *module)
 {
@@ -287,7 +288,8 @@ static void add_module(struct builder *builder, const struct listed *listed)
 	add_pointer(builder, library, 0);
 	elf_writer_number(builder->tables, offset);
 	add_pointer(builder,
-	            library && (object->identity || offset == NO_OFFSET)
+	            renamed_is_copy(module) ||
+	                            (library && (object->identity || offset == NO_OFFSET))
 	                    ? add_spare(builder, module)
 	                    : NULL,
 	            0);

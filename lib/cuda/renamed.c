@@ -111,9 +111,14 @@ const struct module *renamed_module(const struct renaming *renaming, const struc
 	return copy;
 }
 
+bool renamed_is_copy(const struct module *module)
+{
+	return module->detail;
+}
+
 bool renamed_is_registered(const struct module *module)
 {
-	return module->detail && ((const struct args *)module->detail)->len;
+	return renamed_is_copy(module) && ((const struct args *)module->detail)->len;
 }
 
 struct args renamed_for_libraries(const struct module *module)

@@ -17,6 +17,8 @@ void renaming_add(struct renaming *renaming, const char *name, const char *tag);
 /* The module itself if it has none of the names. LTO IR cannot be changed, so a copy has none. */
 const struct module *renamed_module(const struct renaming *renaming, const struct module *module);
 
+bool renamed_is_copy(const struct module *module);
+
 /* Whether the module is such a copy, and its host code has to register one of the new names. */
 bool renamed_is_registered(const struct module *module);
 

@@ -349,7 +349,7 @@ static void unregister_latest(void)
 static const void *code_of(const struct linked_module *module)
 {
 	if (!module->library)
-		return own_code(module);
+		return module->spare ? module->spare : own_code(module);
 	return module->offset == NO_OFFSET || module->library->table
 	               ? module->spare
 	               : module->library->code + module->offset;

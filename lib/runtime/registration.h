@@ -69,7 +69,7 @@ struct linked_module {
 	const struct fatbin_wrapper *wrapper; /* if it is in this program or library */
 	struct linked_library *library;       /* otherwise, with its fat binary's offset there */
 	uint64_t offset;
-	const void *spare; /* our copy of that, if the library's own may not suit the image */
+	const void *spare; /* our copy of that, if the module's own may not suit the image */
 
 	/* For struct takers_names. */
 	const char *const *renamed;

@@ -255,6 +255,14 @@ plain_program() {
 	done
 }
 
+@test "nor does a program's where the driver links the PTX" {
+	export INLINE=inlined.cu
+	fixture base.o "$SOURCES/base.cu" nvcc -dc -arch=sm_75 -Xcompiler -fPIC && library base
+	inline_object left 1 -arch=sm_75 -DINLINE=__noinline__ && library left -lbase
+	inline_object right 2 -arch=sm_75 '-DINLINE=inline __noinline__'
+	assert_runs "left=7001 right=14002" link main.o right.o -lleft -lbase
+}
+
 @test "IR from another folder has the same variables, and needs no relink" {
 	local expected="left=1 base=2 offset=0 left=103 base=4 calls=4"
 	mkdir moved && { echo && cat "$SOURCES/private.cu"; } >moved/private.cu
