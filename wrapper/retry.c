@@ -36,6 +36,13 @@ static bool learn_to_defer(const struct link *link, const struct unit *unit,
 	return lessons->defers = true;
 }
 
+static bool give_up_sharing(const struct selection *selection, struct lessons *lessons)
+{
+	vec_each (variable, &selection->shared)
+		vec_push(&lessons->once_shared, variable);
+	return true;
+}
+
 /* A library that was taken over only to spare it a second copy is not worth a failed link. */
 static bool learn_to_skip_libraries(const struct link *link, const struct selection *selection,
                                     struct lessons *lessons)
@@ -50,22 +57,37 @@ static bool learn_to_skip_libraries(const struct link *link, const struct select
 		if (slots_get(&selection->libraries_in_use, module->object->index) &&
 		    !slots_get(&used, module->object->index))
 			lessons->skips_unused_libraries = true;
-	return lessons->skips_unused_libraries;
+	return lessons->skips_unused_libraries && give_up_sharing(selection, lessons);
 }
 
 /* Without rdcwrap, each file has its own image and its own copy of a template's variable. */
-static bool learn_to_keep_variables(const struct attempt *attempt, struct lessons *lessons)
+static bool learn_to_keep_variables(const struct selection *selection, struct lessons *lessons)
 {
-	const struct selection *selection = &attempt->selection;
+	if (!selection->shared.len)
+		return false;
+	lessons->keeps_own_variables = true;
+	return give_up_sharing(selection, lessons);
+}
 
-	vec_each (device, &attempt->device.links) {
-		if (!device->would_merge || !selection->template_variable)
-			continue;
-		explain("%s keeps its own %s, as its code cannot be in one image with the rest",
-		        selection->its_library->name, demangle(selection->template_variable));
-		return lessons->keeps_own_variables = true;
-	}
+static bool is_taken(const struct selection *selection, const struct object *library)
+{
+	vec_each (module, &library->modules)
+		if (!module->is_runtime && map_get(&selection->modules.by_id, module->id))
+			return true;
 	return false;
+}
+
+/* A library may have been taken over all the same, for another reason. */
+static void warn_of_kept_variables(const struct selection *selection, const struct lessons *lessons)
+{
+	struct map named = { 0 };
+
+	vec_each (variable, &lessons->once_shared)
+		if (!is_taken(selection, variable.library) &&
+		    map_add(&named, variable.name, variable.name))
+			warn("%s: as without rdcwrap, its %s is not that of %s, since one image "
+			     "for both would not link; --rdcwrap-explain says why",
+			     variable.library->name, demangle(variable.name), variable.other->name);
 }
 
 /* One image is what the native tools make, so its errors are the ones that people know. */
@@ -91,14 +113,15 @@ static bool learn(struct graph *graph, const struct attempt *attempt, struct les
 		return false;
 	if (!tool_failed)
 		return learn_to_skip_libraries(graph->link, &attempt->selection, lessons) ||
-		       learn_to_keep_variables(attempt, lessons);
+		       learn_to_keep_variables(&attempt->selection, lessons);
 	if (!unit)
 		return spares_leave_out(graph, &attempt->selection, &attempt->host.changes,
 		                        lessons);
 	return learn_to_keep_links(unit, lessons) || learn_to_defer(graph->link, unit, lessons) ||
 	       learn_to_skip_libraries(graph->link, &attempt->selection, lessons) ||
 	       spares_leave_out(graph, &attempt->selection, NULL, lessons) ||
-	       learn_to_link_whole(unit, lessons);
+	       learn_to_link_whole(unit, lessons) ||
+	       learn_to_keep_variables(&attempt->selection, lessons);
 }
 
 static int report_failure(struct graph *graph, const struct attempt *attempt)
@@ -131,6 +154,7 @@ int link_with_retries(const struct link *link, double started, bool *needless)
 		diag_hold_errors();
 		if (link_attempt(&graph, &lessons, attempt)) {
 			diag_release_errors(true);
+			warn_of_kept_variables(&attempt->selection, &lessons);
 			record_link(attempt, started);
 			*needless =
 				link->policy.goal == GOAL_HOST_LINK && !attempt->host.jobs.list.len;

@@ -10,7 +10,6 @@
 
 #include "base/hash.h"
 #include "binary/elf.h"
-#include "binary/place.h"
 
 #include <stdlib.h>
 
@@ -47,8 +46,8 @@ enum {
 	ATTRIBUTE_CLUSTER = 0x3d,
 };
 
-struct variable {
-	struct place place;
+struct place {
+	uint64_t section, start, size;
 	size_t symbol;
 };
 
@@ -57,7 +56,7 @@ struct reader {
 	enum gpu_depth depth;
 	struct gpu_code *code;
 	size_t *functions; /* by section: the symbol whose code it is, or 0 */
-	VEC(struct variable) variables;
+	VEC(struct place) variables;
 };
 
 /* An index that is not a section's, such as that of an absolute symbol, gives section 0. */
@@ -121,9 +120,10 @@ static void read_symbol(struct reader *reader, const struct elf_symbol *from)
 	else if (is_code)
 		reader->functions[section.index] = index;
 	if (symbol.kind == GPU_VARIABLE && section.index)
-		vec_push(&reader->variables,
-		         (struct variable){ .place = { section.index, from->value, from->size },
-		                            .symbol = index });
+		vec_push(&reader->variables, (struct place){ .section = section.index,
+		                                             .start = from->value,
+		                                             .size = from->size,
+		                                             .symbol = index });
 
 	/* .nv.global is all zeros, and claims bytes that the file does not have. */
 	if ((is_code || symbol.kind == GPU_VARIABLE) && !is_skipped(reader, &symbol) &&
@@ -136,11 +136,31 @@ static void read_symbol(struct reader *reader, const struct elf_symbol *from)
 	vec_push(&reader->code->symbols, symbol);
 }
 
-static const struct variable *variable_at(const struct reader *reader, size_t section,
-                                          uint64_t offset)
+static int by_place(const void *a, const void *b)
 {
-	return place_find(reader->variables.items, reader->variables.len, sizeof(struct variable),
-	                  section, offset);
+	const struct place *x = a, *y = b;
+
+	if (x->section != y->section)
+		return x->section < y->section ? -1 : 1;
+	return (x->start > y->start) - (x->start < y->start);
+}
+
+static int around(const void *point, const void *variable)
+{
+	const struct place *x = point, *y = variable;
+
+	return by_place(x, y) > 0 && x->section == y->section && x->start - y->start < y->size
+	               ? 0
+	               : by_place(x, y);
+}
+
+static const struct place *variable_at(const struct reader *reader, size_t section, uint64_t offset)
+{
+	return reader->variables.len
+	               ? bsearch(&(struct place){ .section = section, .start = offset },
+	                         reader->variables.items, reader->variables.len,
+	                         sizeof(struct place), around)
+	               : NULL;
 }
 
 /* Up to CUDA 12.0, the call graph may not show this. A kernel's return addresses do not count. */
@@ -181,7 +201,7 @@ static void read_relocations(struct reader *reader, const struct elf_section *ta
 		return;
 	for (uint64_t at = 0; span_read(table->data, at, &entry, step); at += step) {
 		size_t owner = reader->functions[section.index], used = ELF64_R_SYM(entry.r_info);
-		const struct variable *variable =
+		const struct place *variable =
 			owner ? NULL : variable_at(reader, section.index, entry.r_offset);
 
 		if ((!owner && !variable) || used >= reader->code->symbols.len) {
@@ -191,8 +211,7 @@ static void read_relocations(struct reader *reader, const struct elf_section *ta
 		add_use(reader, variable ? variable->symbol : owner, &entry, is_data);
 		if (variable && reader->depth == GPU_WITH_KERNELS)
 			vec_push(&reader->code->symbols.items[variable->symbol].pointers,
-			         (struct gpu_pointer){ .offset = entry.r_offset -
-			                                         variable->place.start,
+			         (struct gpu_pointer){ .offset = entry.r_offset - variable->start,
 			                               .target = used,
 			                               .addend = (uint64_t)entry.r_addend });
 	}
@@ -290,8 +309,7 @@ const char *cubin_symbols(struct span bytes, enum gpu_depth depth, struct gpu_co
 		read_symbol(&reader, &symbol);
 	}
 	if (reader.variables.len)
-		qsort(reader.variables.items, reader.variables.len, sizeof(struct variable),
-		      place_compare);
+		qsort(reader.variables.items, reader.variables.len, sizeof(struct place), by_place);
 	read_sections(&reader);
 	return NULL;
 }

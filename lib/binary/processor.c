@@ -74,9 +74,23 @@ uint32_t processor_protection_property(uint16_t machine)
 	return machine == EM_AARCH64 ? GNU_PROPERTY_AARCH64_FEATURE_1_AND : 0;
 }
 
-static bool is_x86_64_call(struct span code, uint64_t at)
+/* The two bytes before a relocation tell a call or a jump from a load of the address. */
+static bool x86_64_relocates_call(const Elf64_Rela *rela, struct span code)
 {
-	return at < code.size && (code.data[at] == 0xe8 || code.data[at] == 0xe9);
+	uint8_t before[2] = { 0 };
+
+	span_read(code, rela->r_offset - sizeof(before), before, sizeof(before));
+	switch (ELF64_R_TYPE(rela->r_info)) {
+	case R_X86_64_PLT32:
+		return true;
+	case R_X86_64_PC32:
+		return before[1] == 0xe8 || before[1] == 0xe9;
+	case R_X86_64_GOTPCREL: /* as under -fno-plt */
+	case R_X86_64_GOTPCRELX:
+		return before[0] == 0xff && (before[1] == 0x15 || before[1] == 0x25);
+	default:
+		return false;
+	}
 }
 
 bool processor_relocates_call(uint16_t machine, const Elf64_Rela *rela, struct span code)
@@ -85,33 +99,7 @@ bool processor_relocates_call(uint16_t machine, const Elf64_Rela *rela, struct s
 
 	if (machine == EM_AARCH64)
 		return type == R_AARCH64_CALL26 || type == R_AARCH64_JUMP26;
-	return machine == EM_X86_64 &&
-	       (type == R_X86_64_PLT32 ||
-	        (type == R_X86_64_PC32 && is_x86_64_call(code, rela->r_offset - 1)));
-}
-
-uint64_t processor_call_bias(uint16_t machine)
-{
-	return machine == EM_X86_64 ? 4 : 0;
-}
-
-/* An instruction that awaits a relocation has a distance of 0. */
-bool processor_call_target(uint16_t machine, struct span code, uint64_t at, uint64_t *target)
-{
-	int32_t word;
-
-	if (machine == EM_X86_64 && is_x86_64_call(code, at) &&
-	    span_read(code, at + 1, &word, sizeof(word))) {
-		*target = at + 1 + sizeof(word) + (uint64_t)word;
-		return word;
-	}
-
-	/* B and BL have a signed count of words in their low 26 bits. */
-	if (machine != EM_AARCH64 || at % 4 || !span_read(code, at, &word, sizeof(word)) ||
-	    (word & 0x7c000000) != 0x14000000)
-		return false;
-	*target = at + (uint64_t)((word & 0x1ffffff) - (word & 0x2000000)) * 4;
-	return *target != at;
+	return machine == EM_X86_64 && x86_64_relocates_call(rela, code);
 }
 
 static enum relocation_kind x86_64_kind(uint32_t type)

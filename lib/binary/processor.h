@@ -48,12 +48,6 @@ uint32_t processor_protection_property(uint16_t machine);
 /* Whether a relocation of `code` is that of a direct call, or of a jump that ends a function. */
 bool processor_relocates_call(uint16_t machine, const Elf64_Rela *rela, struct span code);
 
-/* How far beyond such a relocation's addend the callee lies. */
-uint64_t processor_call_bias(uint16_t machine);
-
-/* Whether the bytes at `at` would be such an instruction with no relocation, and where it leads. */
-bool processor_call_target(uint16_t machine, struct span code, uint64_t at, uint64_t *target);
-
 /* How a relocation fares in a shared library. */
 enum relocation_kind {
 	RELOCATION_FINE,

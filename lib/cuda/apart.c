@@ -12,7 +12,8 @@
  * Host code registers a kernel or variable by name, and runtime/names.c changes that too. It is
  * only in libraries that have an identity, so what others register keeps its name.
  *
- * A template's variable is meant to exist once. It is renamed only if its first values differ.
+ * A template's variable is meant to exist once. It is renamed only if its first values differ, and
+ * then runtime/host_symbols.c sees that each file's host code means its own.
  *
  * LTO merges by name too, before it inlines, and IR cannot be renamed. So unless all copies are
  * seen to be alike, each file's IR is first made into PTX by itself, as in the file's own link.
@@ -26,7 +27,6 @@
 #include "cuda/ir_compile.h"
 #include "cuda/lto_apart.h"
 #include "cuda/renamed.h"
-#include "cuda/two_runtimes.h"
 
 /* A shared library, or all of the link's own objects. */
 struct holder {
@@ -47,7 +47,6 @@ struct separator {
 	struct census census;     /* of the arch in hand */
 	const char *why_not_one_lto;
 	struct map unlike_in_ir; /* functions that cannot be renamed, but that LTO may inline */
-	bool would_merge;        /* see struct apart */
 	struct slots renamed;    /* by module: what stands for it */
 };
 
@@ -136,7 +135,6 @@ static bool check_merging(struct separator *separator, const struct copy *keeper
 	if ((likeness != LIKENESS_NONE && !map_get(&separator->unlike_in_ir, name)) ||
 	    !(is_mangled || symbol->is_used || (kept && kept->is_used)))
 		return true;
-	separator->would_merge = true;
 	return fail("%s: its %s %s has %s in %s, and %s could keep only one for both; %s, or "
 	            "compile both alike",
 	            copy->module->object->name,
@@ -149,37 +147,8 @@ static bool check_merging(struct separator *separator, const struct copy *keeper
 	            is_mangled ? "link it through rdcwrap" : "make it static");
 }
 
-static bool has_host_symbol(const struct copy *copy, const char *name, bool exported)
-{
-	vec_each (symbol, &object_symbols(copy->module->object)->list)
-		if (symbol.defined && !(exported && symbol.bound_locally) &&
-		    str_equal(symbol.name, name))
-			return true;
-	return false;
-}
-
-/* Host code names a variable by a host symbol, which before CUDA 13 is one for all files. */
-static bool check_host_symbol(const struct separator *separator, const struct copy *keeper,
-                              const struct copy *copy, const char *name)
-{
-	const struct object *library = copy->module->object;
-	bool is_used = args_has(&module_symbols(copy->module, copy->code, NULL)->managed, name);
-
-	if (!has_host_symbol(keeper, name, true) || !has_host_symbol(copy, name, true) ||
-	    object_is_symbolic(library))
-		return true;
-	vec_each (module, &separator->unit->modules.list)
-		if (holder_of(separator, module) == keeper->holder ||
-		    holder_of(separator, module) == copy->holder)
-			is_used = is_used || two_runtimes_looks_up(module->object);
-	return !is_used ||
-	       fail("%s: its variable %s has another first value in %s, and their host code would "
-	            "use one for both; hide that name with a version script, or compile both alike",
-	            library->name, demangle(name), keeper->module->object->name);
-}
-
 /* Copies of a variable that are like each other stay one, under the first one's new name. */
-static bool rename_copy(struct separator *separator, const struct copies *copies,
+static void rename_copy(struct separator *separator, const struct copies *copies,
                         const struct copy *keeper, const struct copy *copy, const char *name)
 {
 	struct census *census = &separator->census;
@@ -187,23 +156,25 @@ static bool rename_copy(struct separator *separator, const struct copies *copies
 	const char *tag = NULL;
 
 	if (map_get(&copy->holder->renaming.tags, name))
-		return true;
-	if (is_variable && !check_host_symbol(separator, keeper, copy, name))
-		return false;
+		return;
 	for (const struct copy *other = copies->list.items; is_variable && !tag && other < copy;
-	     other++) {
-		if (other == keeper)
-			continue;
-		if (census_compare(census, other, copy, name) == LIKENESS_SURE)
+	     other++)
+		if (other != keeper && census_compare(census, other, copy, name) == LIKENESS_SURE)
 			tag = map_get(&other->holder->renaming.tags, name);
-		else if (!check_host_symbol(separator, other, copy, name))
-			return false;
-	}
 	explain("%s: its %s gets another name, as %s has other code for it",
 	        copy->module->object->name, demangle(name), keeper->module->object->name);
 	renaming_add(&copy->holder->renaming, name, tag ? tag : copy->holder->tag);
 	separator->why_not_one_lto = "some of their symbols get other names";
-	return true;
+}
+
+/* A library's counts only if it is exported. */
+static bool has_host_symbol(const struct copy *copy, const char *name)
+{
+	vec_each (symbol, &object_symbols(copy->module->object)->list)
+		if (symbol.defined && !(copy->holder->library && symbol.bound_locally) &&
+		    str_equal(symbol.name, name))
+			return true;
+	return false;
 }
 
 /*
@@ -214,8 +185,7 @@ static bool yields_to_strong(struct separator *separator, const struct copy *cop
 {
 	const struct gpu_symbol *symbol = census_symbol(&separator->census, copy, name);
 
-	return !symbol || symbol->kind != GPU_FUNCTION ||
-	       has_host_symbol(copy, name, copy->holder->library);
+	return !symbol || symbol->kind != GPU_FUNCTION || has_host_symbol(copy, name);
 }
 
 static const struct copy *keeper_of(struct separator *separator, const struct copies *copies,
@@ -247,10 +217,11 @@ static bool settle(struct separator *separator, const char *name, const struct c
 
 		enum likeness likeness = census_compare(&separator->census, keeper, copy, name);
 
-		if (likeness != LIKENESS_SURE &&
-		    !(can_rename(separator, copy, name)
-		              ? rename_copy(separator, copies, keeper, copy, name)
-		              : check_merging(separator, keeper, copy, name, likeness)))
+		if (likeness == LIKENESS_SURE)
+			continue;
+		if (can_rename(separator, copy, name))
+			rename_copy(separator, copies, keeper, copy, name);
+		else if (!check_merging(separator, keeper, copy, name, likeness))
 			return false;
 	}
 	return true;
@@ -387,10 +358,8 @@ bool apart_plan(const struct link *link, const struct unit *unit,
 
 	vec_each (arch, &unit->archs)
 		ok = ok && settle_arch(&separator, &out->groups, arch);
-	if (!ok || !compile_apart(&separator, jobs, out)) {
-		out->would_merge = separator.would_merge;
+	if (!ok || !compile_apart(&separator, jobs, out))
 		return false;
-	}
 	choose_tags(&separator);
 	rename_in(&separator, &out->groups);
 	vec_each (arch, &options->lto_archs)

@@ -10,8 +10,6 @@ struct apart {
 
 	/* arch -> the struct groups that nvlink gets instead, where their IR has become PTX */
 	struct map compiled;
-
-	bool would_merge; /* it failed over a symbol that separate images would keep apart */
 };
 
 /*

@@ -24,6 +24,7 @@
 #include "cuda/own_packing.h"
 #include "cuda/registration.h"
 #include "cuda/trial.h"
+#include "cuda/two_runtimes.h"
 #include "cuda/unit_options.h"
 #include "job/cache.h"
 #include "select/partition.h"
@@ -36,7 +37,6 @@ struct plan {
 	struct unit_options options;
 	const char *objection; /* why nvcc has to link, or NULL */
 	VEC(struct image_plan *) images;
-	bool would_merge; /* see struct apart */
 };
 
 struct image_plan {
@@ -113,10 +113,8 @@ static bool plan_inputs(struct plan *plan, struct jobs *jobs)
 	struct apart apart = { .groups = groups_to_link(plan) };
 	struct pruning pruning = pruning_choose(plan->link, plan->unit);
 
-	if (!apart_plan(plan->link, plan->unit, &plan->options, jobs, &apart)) {
-		plan->would_merge = apart.would_merge;
+	if (!apart_plan(plan->link, plan->unit, &plan->options, jobs, &apart))
 		return false;
-	}
 	if (apart.compiled.entries && plan->objection)
 		return refuse_sharing(plan, "nvcc would merge its LTO IR with another file's");
 	for (size_t i = 0; i < apart.groups.len; i++)
@@ -477,8 +475,7 @@ bool cuda_plan_device_link(const struct link *link, struct device_link *out, str
 		writer.action = write_placeholder;
 		if (is_output && unit->deferred && !unit_options_choose(link, unit, &plan->options))
 			return false;
-	} else if (!begin(plan, jobs)) {
-		out->would_merge = plan->would_merge;
+	} else if ((is_output && !two_runtimes_check_step(link, unit)) || !begin(plan, jobs)) {
 		return false;
 	}
 	out->compiler = plan->options.plain ? plan->options.plain->nvcc : NULL;

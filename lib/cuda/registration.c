@@ -18,6 +18,7 @@
 #include <stdlib.h>
 
 EMBED_RUNTIMES(runtime_object, "registration")
+EMBED_RUNTIMES(host_symbols_object, "host_symbols")
 
 /* What a linker other than rdcwrap shows the user when it meets a placeholder. */
 #define PLACEHOLDER_SYMBOL "rdcwrap_deferred_this_device_link__run_the_final_link_through_rdcwrap"
@@ -308,6 +309,33 @@ static void add_renamed(struct builder *builder, struct listed *listed)
 		add_pointer(builder, add_string(builder, builder->strings, name), 0);
 }
 
+/* The fields of struct link_table that are for runtime/host_symbols.c. */
+struct binding {
+	struct elf_symbol *binder, *names;
+	size_t count;
+};
+
+static struct binding add_host_symbols(struct builder *builder, const struct roster *roster)
+{
+	struct binding symbols = { 0 };
+	struct args names = { 0 };
+
+	vec_each (listed, &roster->list)
+		renamed_list_old_names(listed->module, &names);
+	if (!names.len)
+		return symbols;
+	args_sort(&names);
+	elf_writer_add_runtime(&builder->writer,
+	                       host_symbols_object(builder->link->inputs.machine));
+	symbols.binder = elf_writer_find_symbol(&builder->writer, "rdcwrap_bind_host_symbols");
+	symbols.binder->binding = STB_LOCAL;
+	symbols.names = label(builder, builder->tables, ".Lvariables");
+	symbols.count = names.len;
+	vec_each (name, &names)
+		add_pointer(builder, add_string(builder, builder->strings, name), 0);
+	return symbols;
+}
+
 static int by_id(const void *a, const void *b)
 {
 	return strcmp((*(const struct listed *const *)a)->module->id,
@@ -421,6 +449,7 @@ struct pieces registration_object(const struct link *link, const struct unit *un
 	}
 
 	struct elf_symbol *table = elf_writer_find_symbol(writer, "rdcwrap_link");
+	struct binding host_symbols = add_host_symbols(&builder, &roster);
 	struct elf_symbol *first_image = add_images(&builder, images, ids, &roster);
 	struct elf_symbol *first_library = add_libraries(&builder, &roster, &recorded);
 	struct elf_symbol *first_module = label(&builder, builder.tables, "rdcwrap_modules");
@@ -440,6 +469,9 @@ struct pieces registration_object(const struct link *link, const struct unit *un
 	elf_writer_number(builder.tables, roster.list.len);
 	add_pointer(&builder, first_library, 0);
 	elf_writer_number(builder.tables, unit->sharing.libraries.len);
+	add_pointer(&builder, host_symbols.binder, 0);
+	add_pointer(&builder, host_symbols.names, 0);
+	elf_writer_number(builder.tables, host_symbols.count);
 	add_pointer(&builder, add_record(&builder, &recorded), 0);
 	return elf_writer_finish(writer);
 }

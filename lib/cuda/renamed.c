@@ -121,6 +121,15 @@ bool renamed_is_registered(const struct module *module)
 	return renamed_is_copy(module) && ((const struct args *)module->detail)->len;
 }
 
+void renamed_list_old_names(const struct module *module, struct args *out)
+{
+	const struct args *registered = module->detail;
+
+	if (registered)
+		vec_each (name, registered)
+			args_add(out, str_format(MANGLED "%s", name + RENAMED_TAG_SIZE));
+}
+
 struct args renamed_for_libraries(const struct module *module)
 {
 	const struct device_symbols *symbols =

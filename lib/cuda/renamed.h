@@ -22,5 +22,8 @@ bool renamed_is_copy(const struct module *module);
 /* Whether the module is such a copy, and its host code has to register one of the new names. */
 bool renamed_is_registered(const struct module *module);
 
+/* Appends what those names were before. */
+void renamed_list_old_names(const struct module *module, struct args *out);
+
 /* The names that a library's build of the module may spell otherwise, for struct takers_names. */
 struct args renamed_for_libraries(const struct module *module);

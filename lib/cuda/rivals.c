@@ -1,6 +1,7 @@
 /*
  * Say libone.so and libtwo.so both instantiate sort<int>, for different archs or with different
  * macros. Each exports a weak host function for it, so libtwo.so launches libone.so's kernel.
+ * Likewise with a template's variable, its cudaMemcpyToSymbol may write to the copy in libone.so.
  *
  * C++ libraries have thousands of weak functions in common, and opening device code is slow. So the
  * cheap questions come first: which names do both export, which of those does the later one also
@@ -13,6 +14,8 @@
 #include "binary/demangle.h"
 #include "binary/fatbin.h"
 #include "binary/ptx.h"
+#include "cuda/managed.h"
+#include "cuda/two_runtimes.h"
 
 /* A kernel's code in one entry of a fat binary. */
 struct kernel_code {
@@ -158,6 +161,23 @@ static struct args registered_among(const struct object *library, const struct m
 	return preempted;
 }
 
+/*
+ * The kernels, or else the variables, that it registers under an earlier library's host symbol.
+ * `owners` maps the earlier libraries' weak symbols to the first that has each, and gets its own.
+ */
+static struct args taken_from_earlier(const struct object *library, bool kernels,
+                                      struct map *owners)
+{
+	struct map common = { 0 };
+
+	vec_each (symbol, &object_symbols(library)->list)
+		if (symbol.defined && symbol.weak && symbol.is_function == kernels &&
+		    !map_add(owners, symbol.name, library) &&
+		    map_get(owners, symbol.name) != library)
+			map_add(&common, symbol.name, library);
+	return common.entries ? registered_among(library, &common) : (struct args){ 0 };
+}
+
 /* `owners` maps each of the names to the earlier library that exports it. */
 static void compare(const struct object *later, const struct args *names, const struct map *owners,
                     struct rivalries *out)
@@ -204,16 +224,7 @@ struct rivalries rivals_find(const struct objects *libraries)
 			vec_push(&with_code, library);
 	for (size_t i = 0; with_code.len > 1 && i < with_code.len; i++) {
 		const struct object *library = with_code.items[i];
-		struct map common = { 0 };
-
-		vec_each (symbol, &object_symbols(library)->list)
-			if (symbol.defined && symbol.weak && symbol.is_function &&
-			    !map_add(&owners, symbol.name, library) &&
-			    map_get(&owners, symbol.name) != library)
-				map_add(&common, symbol.name, library);
-
-		struct args names =
-			common.entries ? registered_among(library, &common) : (struct args){ 0 };
+		struct args names = taken_from_earlier(library, true, &owners);
 
 		if (names.len)
 			compare(library, &names, &owners, &rivalries);
@@ -235,4 +246,53 @@ void rivals_warn(const struct link *link)
 
 	vec_each (rivalry, &rivalries.list)
 		warn("%s: %s", rivalry.later->name, rivalry_text(&rivalry));
+}
+
+static bool host_uses_variables(const struct object *library)
+{
+	return two_runtimes_looks_up(library) ||
+	       object_has_symbol(library, REGISTER_MANAGED, false);
+}
+
+/* Host code also registers some that are no state, such as the empty objects of libcu++. */
+static struct args state_among(const struct object *library, const struct args *names)
+{
+	struct map variables = { 0 };
+	struct args state = { 0 };
+
+	vec_each (module, &library->modules) {
+		const struct device_symbols *symbols =
+			names->len ? module_readable_symbols(module) : NULL;
+
+		for (size_t i = 0; symbols && i < symbols->variables.len; i++)
+			map_add(&variables, symbols->variables.items[i], module);
+	}
+	vec_each (name, names)
+		if (map_get(&variables, name))
+			args_add(&state, name);
+	return state;
+}
+
+/* A static runtime knows only its own file's variables, so cannot take one for another. */
+void rivals_find_variables(const struct objects *libraries, struct common_variables *out)
+{
+	struct objects sharing = { 0 };
+	struct map owners = { 0 };
+
+	vec_each (library, libraries)
+		if (two_runtimes_has_shared(library))
+			vec_push(&sharing, library);
+	for (size_t i = 0; sharing.len > 1 && i < sharing.len; i++) {
+		const struct object *library = sharing.items[i];
+		struct args names = taken_from_earlier(library, false, &owners), used = { 0 };
+		bool uses = host_uses_variables(library);
+
+		vec_each (name, &names)
+			if (uses || host_uses_variables(map_get(&owners, name)))
+				args_add(&used, name);
+		used = state_among(library, &used);
+		vec_each (name, &used)
+			vec_push(out,
+			         (struct common_variable){ name, library, map_get(&owners, name) });
+	}
 }

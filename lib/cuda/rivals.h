@@ -1,7 +1,8 @@
-/* Finds kernel templates that two shared libraries export with different code. */
+/* Finds the templates that host code knows by one symbol, though two shared libraries have them. */
 #pragma once
 
 #include "input/link.h"
+#include "select/selection.h"
 
 /* Host code names a kernel by a function, and the dynamic loader keeps only the first library's. */
 struct rivalry {
@@ -21,3 +22,6 @@ const char *rivalry_text(const struct rivalry *rivalry);
 
 /* Names those among the link's libraries. */
 void rivals_warn(const struct link *link);
+
+/* For struct backend. */
+void rivals_find_variables(const struct objects *libraries, struct common_variables *out);

@@ -266,6 +266,6 @@ bool cuda_add_runtime(const struct backend *self, const struct device_side *side
 		driver_api_check_library(side);
 	rivals_warn(side->link);
 	registration_export(side, out);
-	return two_runtimes_check(self, side, adder.is_static) && identity_add(self, side, out) &&
-	       managed_mend(side, out);
+	return two_runtimes_check(self, side, adder.is_static, out) &&
+	       identity_add(self, side, out) && managed_mend(side, out);
 }

@@ -15,18 +15,14 @@
 #include "binary/calls.h"
 #include "binary/demangle.h"
 #include "cuda/earlier_image.h"
+#include "cuda/launches.h"
 #include "cuda/managed.h"
 #include "cuda/toolkit.h"
 #include "runtime/library.h"
 
 #define FIRST_TO_SHARE_IMAGES 130
 
-#define LAUNCH "__cudaPushCallConfiguration"
-#define LAUNCH_ENDS "__cudaPopCallConfiguration"
-
-#define ONE_RUNTIME "link them all with the shared CUDA runtime (-cudart shared, or -lcudart)"
-
-static bool has_shared_runtime(const struct object *file)
+bool two_runtimes_has_shared(const struct object *file)
 {
 	for (size_t i = 0; i < COUNT(shared_runtime_imports); i++)
 		if (object_has_symbol(file, shared_runtime_imports[i], false))
@@ -78,7 +74,7 @@ bool two_runtimes_clash(const struct object *taker, const struct object *library
                         const char *section)
 {
 	return section && !elf_find(&library->elf, section, NULL) &&
-	       !(has_shared_runtime(taker) && has_shared_runtime(library));
+	       !(two_runtimes_has_shared(taker) && two_runtimes_has_shared(library));
 }
 
 static bool check_need(const struct link *link, const struct unit *unit,
@@ -131,57 +127,27 @@ static struct objects own_objects(const struct unit *unit)
 	return objects;
 }
 
-/* What an object's launches may be of. */
-struct launches {
-	struct map callees;
-	bool has_unknown; /* through a pointer, or in code whose calls do not show */
+struct checker {
+	const struct device_side *side;
+	bool static_runtime;      /* the output's */
+	bool meets_other_runtime; /* in some library */
+	bool may_lose_launches;   /* to such a library, if that would not notice */
 };
 
-static bool is_stub(const char *name)
+/* Whether a launch through a pointer could be of a kernel that shares the output's runtime. */
+static bool has_launchable_kernels(const struct checker *checker)
 {
-	return strstr(name, "__device_stub_") || str_equal(name, LAUNCH_ENDS);
+	vec_each (library, &checker->side->link->libraries.list)
+		if (!checker->static_runtime && two_runtimes_has_shared(library))
+			return true;
+	return launches_has_kernels(checker->side);
 }
 
-/*
- * A launch calls LAUNCH and then the kernel's host function, which calls a stub, which calls
- * LAUNCH_ENDS. The last two may be inlined. So a function with more calls of the first than of all
- * the others launches through a pointer. `kernels` has those that other objects may define.
- */
-static struct launches launches_of(const struct object *object, const struct map *kernels)
+/* The first of `names` that the object's host code surely uses through its own runtime, or NULL. */
+static const char *used_by(const struct checker *checker, const struct object *object,
+                           const struct map *names)
 {
-	struct host_functions functions = calls_read(&object->elf);
-	struct launches launches = { 0 };
-	struct map host_functions = { 0 };
-
-	vec_each (function, &functions) {
-		bool calls_stub = false;
-
-		vec_each (callee, &function.callees) {
-			map_add(&launches.callees, callee, callee);
-			calls_stub |= is_stub(callee);
-		}
-		if (calls_stub && !args_has(&function.callees, LAUNCH))
-			map_add(&host_functions, function.name, object);
-	}
-	launches.has_unknown = !map_get(&launches.callees, LAUNCH);
-	vec_each (function, &functions) {
-		size_t begun = 0, ended = 0;
-
-		vec_each (callee, &function.callees) {
-			begun += str_equal(callee, LAUNCH);
-			ended += is_stub(callee) || map_get(&host_functions, callee) ||
-			         map_get(kernels, callee);
-		}
-		launches.has_unknown |= begun > ended;
-	}
-	return launches;
-}
-
-/* The first of `names` that the object's host code may use through its own runtime, or NULL. */
-static const char *used_by(const struct object *object, const struct map *names,
-                           const struct map *kernels)
-{
-	struct launches launches = { 0 };
+	struct args kernels = { 0 };
 
 	vec_each (symbol, &object_symbols(object)->list) {
 		const char *call = map_get(names, symbol.name);
@@ -190,42 +156,56 @@ static const char *used_by(const struct object *object, const struct map *names,
 			continue;
 		if (!str_equal(call, LAUNCH))
 			return symbol.name;
-		if (!launches.callees.entries)
-			launches = launches_of(object, kernels);
-		if (launches.has_unknown || map_get(&launches.callees, symbol.name))
-			return symbol.name;
+		args_add(&kernels, symbol.name);
 	}
-	return NULL;
+	if (!kernels.len)
+		return NULL;
+
+	struct map callees = calls_read(&object->elf);
+
+	vec_each (kernel, &kernels)
+		if (map_get(&callees, kernel))
+			return kernel;
+	return has_launchable_kernels(checker) ? NULL : kernels.items[0];
+}
+
+static bool names_any(const struct device_side *side, const struct map *names)
+{
+	vec_each (object, &side->link->inputs.objects)
+		if (device_side_may_load(side, object))
+			vec_each (symbol, &object_symbols(object)->list)
+				if (!symbol.defined && map_get(names, symbol.name))
+					return true;
+	return false;
 }
 
 /*
- * A launch leaves its grid with the caller's runtime, and the kernel's host function asks the
- * library's, and so does nothing. A __managed__ variable's address is likewise known to only one.
+ * A launch would do nothing, as cuda/launches.c explains. A __managed__ variable's address is
+ * likewise known to only one of the runtimes.
  */
-static bool check_host_uses(const struct link *link, const struct unit *unit,
+static bool check_host_uses(struct checker *checker, const struct unit *unit,
                             const struct object *library)
 {
+	const struct device_side *side = checker->side;
 	struct map names = runtime_symbols(unit, library);
 	struct objects users = names.entries ? own_objects(unit) : (struct objects){ 0 };
-	struct map own_kernels = { 0 };
 
-	vec_each (object, &users) {
+	checker->meets_other_runtime = true;
+	vec_each (object, &users)
 		vec_each (symbol, &object_symbols(object)->list)
 			if (symbol.defined && map_get(&names, symbol.name))
 				*map_slot(&names, symbol.name) = NULL;
-		vec_each (module, &object->modules)
-			vec_each (name, &unit_symbols(unit, module)->kernels)
-				map_add(&own_kernels, name, object);
-	}
 	vec_each (object, &users) {
-		const char *name = used_by(object, &names, &own_kernels);
+		const char *name = used_by(checker, object, &names);
 
 		if (name)
 			return fail(
 				"%s: its host code cannot use %s of %s, since that library and %s "
 				"have a CUDA runtime each; " ONE_RUNTIME,
-				object->name, demangle(name), library->name, link->output);
+				object->name, demangle(name), library->name, side->link->output);
 	}
+	checker->may_lose_launches |=
+		!library->identity && names.entries && names_any(side, &names);
 	return true;
 }
 
@@ -243,39 +223,64 @@ static bool check_versions(const struct link *link, const struct unit *unit,
 	            library->name, other, link->output, first->object->name, own);
 }
 
-static bool check_unit(const struct device_side *side, const struct unit *unit, bool static_runtime)
+static bool check_sharing(const struct link *link, const struct unit *unit,
+                          const struct object *library, bool one_runtime)
 {
-	bool one_runtime = !static_runtime;
+	return check_versions(link, unit, library) &&
+	       (one_runtime || check_need(link, unit, library));
+}
+
+static bool check_unit(struct checker *checker, const struct unit *unit)
+{
+	const struct device_side *side = checker->side;
+	bool one_runtime = !checker->static_runtime;
 
 	vec_each (library, &unit->sharing.libraries)
-		one_runtime &= has_shared_runtime(library);
+		one_runtime &= two_runtimes_has_shared(library);
 	vec_each (library, &unit->sharing.libraries)
-		if (!check_versions(side->link, unit, library) ||
-		    (!one_runtime && !check_need(side->link, unit, library)))
+		if (!check_sharing(side->link, unit, library, one_runtime))
 			return false;
 	vec_each (library, &side->link->libraries.list)
 		if (library->modules.len &&
 		    slots_get(&side->selection->libraries_in_use, library->index) &&
-		    (static_runtime || !has_shared_runtime(library)) &&
-		    !check_host_uses(side->link, unit, library))
+		    (checker->static_runtime || !two_runtimes_has_shared(library)) &&
+		    !check_host_uses(checker, unit, library))
 			return false;
 	return true;
 }
 
 bool two_runtimes_check(const struct backend *self, const struct device_side *side,
-                        bool static_runtime)
+                        bool static_runtime, struct additions *out)
 {
+	struct checker checker = { .side = side, .static_runtime = static_runtime };
+
 	vec_each (device, &side->links)
 		if (device->unit->backend == self && device->unit->archs.len &&
-		    !check_unit(side, device->unit, static_runtime))
+		    !check_unit(&checker, device->unit))
+			return false;
+
+	/* A library cannot know who will launch its kernels. */
+	checker.meets_other_runtime |=
+		side->link->inputs.shared && side->selection->modules.list.len;
+	return !checker.meets_other_runtime || launches_guard(side, checker.may_lose_launches, out);
+}
+
+/* The runtime is not chosen yet, so it counts as nvcc's default unless the line names the other. */
+bool two_runtimes_check_step(const struct link *link, const struct unit *unit)
+{
+	const struct arg *choice = line_last(&link->invocation->line, NVCC_cudart);
+	bool shared_runtime = (choice && str_equal(choice->value, "shared")) ||
+	                      inputs_file_named(&link->inputs, "libcudart.so");
+
+	vec_each (variable, &unit->selection->shared)
+		if (!check_sharing(link, unit, variable.library,
+		                   shared_runtime && two_runtimes_has_shared(variable.library)))
 			return false;
 	return true;
 }
 
 bool two_runtimes_looks_up(const struct object *object)
 {
-	if (object_is_shared(object))
-		return !elf_find(&object->elf, LIBRARY_NO_LOOKUPS, NULL);
 	vec_each (symbol, &object_symbols(object)->list)
 		if (!symbol.defined && str_after(symbol.name, "cuda") &&
 		    strstr(symbol.name, "Symbol"))
@@ -286,8 +291,7 @@ bool two_runtimes_looks_up(const struct object *object)
 void two_runtimes_mark(const struct device_side *side, struct elf_writer *writer)
 {
 	vec_each (object, &side->link->inputs.objects)
-		if (!object_is_shared(object) && device_side_may_load(side, object) &&
-		    two_runtimes_looks_up(object))
+		if (device_side_may_load(side, object) && two_runtimes_looks_up(object))
 			return;
 	pieces_zeros(&elf_writer_section(writer, LIBRARY_NO_LOOKUPS, 0, 1)->contents, 1);
 }

@@ -18,11 +18,23 @@ struct runtime_need two_runtimes_need(const struct link *link, const struct unit
 bool two_runtimes_clash(const struct object *taker, const struct object *library,
                         const char *section);
 
-/* `static_runtime` says whether the output has a CUDA runtime of its own. */
+/*
+ * `static_runtime` says whether the output has a CUDA runtime of its own. What only the running
+ * program can tell is left to code that this adds.
+ */
 bool two_runtimes_check(const struct backend *self, const struct device_side *side,
-                        bool static_runtime);
+                        bool static_runtime, struct additions *out);
 
-/* Whether its host code may name a device variable, as for cudaMemcpyToSymbol. */
+/*
+ * For a -dlink step: checks the libraries that it takes over just for a variable. It can still do
+ * without those, whereas the final link would find them in its image.
+ */
+bool two_runtimes_check_step(const struct link *link, const struct unit *unit);
+
+/* Whether a linked file uses the shared runtime. */
+bool two_runtimes_has_shared(const struct object *file);
+
+/* Whether an object, or a file with the shared runtime, may name a device variable to that. */
 bool two_runtimes_looks_up(const struct object *object);
 
 /* Records in an object for the output, a shared library, what a later check cannot read from that.

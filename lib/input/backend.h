@@ -10,6 +10,7 @@
 #include "input/loader.h"
 
 struct additions;
+struct common_variables;
 struct device_link;
 struct device_side;
 struct edits;
@@ -117,6 +118,11 @@ struct backend {
 	/* If so: how the names of the symbols by which modules register start. */
 	const char *entry_prefix;
 	struct code_digest (*code_digest)(const struct module *module, const struct code *code);
+
+	/* Adds the variables of which two libraries have a copy each, while host code sees just
+	 * one. */
+	void (*find_common_variables)(const struct objects *libraries,
+	                              struct common_variables *out);
 
 	/* The name of a module's source file, or NULL if its id does not tell that. */
 	const char *(*source_in_id)(const char *id);

@@ -30,6 +30,8 @@
 #define LIBRARY_FINDS_MANAGED ".rdcwrap.managed" /* it has runtime/managed.c */
 #define LIBRARY_NO_SUCH_SECTION ".rdcwrap.never" /* for where nothing would help */
 
+#define ONE_RUNTIME "link them all with the shared CUDA runtime (-cudart shared, or -lcudart)"
+
 /* The static runtime's functions are hidden, so a file imports these only from the shared one. */
 static const char *const shared_runtime_imports[] = { "__cudaRegisterF", "__cudaRegisterVar",
 	                                              "__cudaRegisterManagedVar" };

@@ -1,6 +1,6 @@
 /*
- * How runtime/registration.c looks at the program and libraries of its process. That file must be
- * one object with no other global symbols, so these are inline.
+ * How the runtime looks at the program and libraries of its process. Each of its files must be one
+ * object with no other global symbols, so these are inline.
  */
 #pragma once
 
@@ -106,22 +106,34 @@ static inline struct dl_phdr_info file_at(const void *address)
 	return search.found;
 }
 
+/* An entry of the file's dynamic section, or 0. */
+static inline uint64_t dynamic_value(const struct dl_phdr_info *info, int64_t tag)
+{
+	for (const Elf64_Phdr *p = info->dlpi_phdr; p < info->dlpi_phdr + info->dlpi_phnum; p++) {
+		if (p->p_type != PT_DYNAMIC)
+			continue;
+		for (const Elf64_Dyn *d = (void *)(info->dlpi_addr + p->p_vaddr); d->d_tag; d++)
+			if (d->d_tag == tag)
+				return d->d_un.d_val;
+	}
+	return 0;
+}
+
+/* The dynamic loader adds the load address to such entries only if the section is writable. */
+static inline const void *dynamic_address(const struct dl_phdr_info *info, int64_t tag)
+{
+	uint64_t value = dynamic_value(info, tag);
+
+	return (const void *)(value < info->dlpi_addr ? info->dlpi_addr + value : value);
+}
+
 /* A library that was opened by its path may have any file name, but it keeps its soname. */
 static inline const char *name_of(const struct dl_phdr_info *info)
 {
 	const char *slash = strrchr(info->dlpi_name, '/');
-	uint64_t strings = 0, soname = 0;
+	uint64_t soname = dynamic_value(info, DT_SONAME);
 
-	for (const Elf64_Phdr *p = info->dlpi_phdr; p < info->dlpi_phdr + info->dlpi_phnum; p++) {
-		if (p->p_type != PT_DYNAMIC)
-			continue;
-		for (const Elf64_Dyn *d = (void *)(info->dlpi_addr + p->p_vaddr); d->d_tag; d++) {
-			strings = d->d_tag == DT_STRTAB ? d->d_un.d_ptr : strings;
-			soname = d->d_tag == DT_SONAME ? d->d_un.d_val : soname;
-		}
-	}
 	if (!soname)
 		return slash ? slash + 1 : info->dlpi_name;
-	return (const char *)(strings < info->dlpi_addr ? info->dlpi_addr + strings : strings) +
-	       soname;
+	return (const char *)dynamic_address(info, DT_STRTAB) + soname;
 }

@@ -15,17 +15,13 @@
 #include "runtime/registration.h"
 
 #include "runtime/checksum.h"
-#include "runtime/loaded_files.h"
+#include "runtime/stop.h"
 
-#include <errno.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define HIDDEN __attribute__((visibility("hidden")))
 #define FATBIN_HEADER_SIZE 16 /* it ends in the size of the rest */
-#define CANNOT_LOAD 127       /* as the dynamic loader exits */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 void **__cudaRegisterFatBinary(struct fatbin_wrapper *wrapper);
@@ -56,13 +52,6 @@ static struct linked_module *member(const struct linked_image *image, uint64_t i
 static bool belongs(const struct linked_module *module, const struct linked_image *image)
 {
 	return &rdcwrap_link.images[module->image] == image;
-}
-
-static const char *own_name(void)
-{
-	const char *name = file_at(&latest).dlpi_name;
-
-	return *name ? name : program_invocation_name;
 }
 
 /* ---- Libraries with an identity, and their twins ---- */
@@ -211,10 +200,8 @@ static const void *own_code(const struct linked_module *module)
 
 static _Noreturn void refuse_stale(const char *library, const char *what)
 {
-	fprintf(stderr,
-	        "rdcwrap: error: %s %s since %s was linked with its device code; relink %s\n",
-	        library, what, own_name(), own_name());
-	_exit(CANNOT_LOAD);
+	stop("%s %s since %s was linked with its device code; relink %s", library, what, own_name(),
+	     own_name());
 }
 
 static bool shares_our_runtime(const struct dl_phdr_info *info)
@@ -236,12 +223,9 @@ static void check_runtime(const struct dl_phdr_info *info, const struct linked_l
 	    has_section(info, library->needed_section, &(Elf64_Shdr){ 0 }) ||
 	    shares_our_runtime(info))
 		return;
-	fprintf(stderr,
-	        "rdcwrap: error: %s could not use the device code that it shares with %s, since "
-	        "they have a CUDA runtime each; link both with the shared CUDA runtime (-cudart "
-	        "shared, or -lcudart)\n",
-	        info->dlpi_name, own_name());
-	_exit(CANNOT_LOAD);
+	stop("%s could not use the device code that it shares with %s, since they have a CUDA "
+	     "runtime each; " ONE_RUNTIME,
+	     info->dlpi_name, own_name());
 }
 
 /* Notes where the library is, if this loaded file has just its device code. */
@@ -311,12 +295,10 @@ static void check_single_copy(const struct linked_module *module)
 	if (library && library->ids.start &&
 	    !memmem(library->ids.start, library->ids.size, module->id, strlen(module->id) + 1))
 		refuse_stale(library->name, "has been built again");
-	fprintf(stderr,
-	        "rdcwrap: error: the device variables of %s would exist twice: %s uses them, but "
-	        "they are registered with another device link; link the program, or one library "
-	        "that is loaded first, against all of these libraries with rdcwrap\n",
-	        module->file, own_name());
-	_exit(CANNOT_LOAD);
+	stop("the device variables of %s would exist twice: %s uses them, but they are registered "
+	     "with another device link; link the program, or one library that is loaded first, "
+	     "against all of these libraries with rdcwrap",
+	     module->file, own_name());
 }
 
 /* ---- Registering ---- */
@@ -383,6 +365,9 @@ static void register_module(struct linked_image *image, void (*register_symbols)
 {
 	if (!image->handle)
 		register_image(image);
+	if (rdcwrap_link.bind_host_symbols)
+		rdcwrap_link.bind_host_symbols((void *)(uintptr_t)register_symbols,
+		                               rdcwrap_link.old_names, rdcwrap_link.old_name_count);
 	register_symbols(image->handle);
 
 	/* A library's constructors may launch its kernels next, so those cannot wait for ours. */

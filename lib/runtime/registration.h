@@ -78,6 +78,9 @@ struct linked_module {
 	uint64_t arrived;
 };
 
+/* See runtime/host_symbols.c. The names are sorted. */
+typedef void host_symbols_binder(const void *in_file, const char *const *names, uint64_t count);
+
 struct link_table {
 	struct linked_image *images;
 	uint64_t image_count;
@@ -85,5 +88,11 @@ struct link_table {
 	uint64_t module_count;
 	struct linked_library *libraries;
 	uint64_t library_count;
+
+	/* Only if a module has to register a name that cuda/apart.c has changed. */
+	host_symbols_binder *bind_host_symbols;
+	const char *const *old_names;
+	uint64_t old_name_count;
+
 	const char *record; /* only so that --gc-sections keeps it */
 };

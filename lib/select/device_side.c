@@ -118,6 +118,14 @@ bool device_side_may_load(const struct device_side *side, const struct object *o
 	       loading_of(side->selection->loading, object) != LOAD_NEVER;
 }
 
+bool device_side_may_import(const struct device_side *side, const char *prefix)
+{
+	vec_each (object, &side->link->inputs.objects)
+		if (device_side_may_load(side, object) && object_has_symbol(object, prefix, false))
+			return true;
+	return false;
+}
+
 static bool has_code_of(const struct object *object, const struct backend *backend)
 {
 	vec_each (module, &object->modules)

@@ -22,7 +22,6 @@ struct device_link {
 	VEC(struct remade) remade;
 	struct objects
 		superseded; /* earlier device links that do not say which modules they have */
-	bool would_merge;   /* planning failed, as one image cannot keep its files' symbols apart */
 
 	size_t end_job;              /* its jobs come before this one */
 	const struct object *object; /* at `path`; NULL until the jobs have run, so in a dry run */
@@ -59,6 +58,9 @@ const struct unit *device_side_unit_of(const struct device_side *side, const str
 
 /* Whether the linker will, or may, load the object. */
 bool device_side_may_load(const struct device_side *side, const struct object *object);
+
+/* Whether it will, or may, load one that refers to a symbol which starts so. */
+bool device_side_may_import(const struct device_side *side, const char *prefix);
 
 /* Whether it will, or may, load device code of this back end. */
 bool device_side_has_code(const struct device_side *side, const struct backend *backend);

@@ -233,16 +233,13 @@ static struct front *front_for(struct selector *selector, const struct backend *
 /* ---- What costs more to find out ---- */
 
 static void take_for_variable(struct selector *selector, const struct module *copy,
-                              const char *name, const struct module *user)
+                              const char *name, const struct object *other)
 {
-	if (!copy->interposable ||
+	if (!copy->interposable || !is_free(copy, selector) ||
 	    !slots_get(&selector->out->libraries_in_use, copy->object->index))
 		return;
-	if (is_free(copy, selector)) {
-		selector->out->template_variable = name;
-		selector->out->its_library = copy->object;
-	}
-	take(selector, copy, str_format("as it shares %s with %s", name, user->object->name));
+	vec_push(&selector->out->shared, (struct common_variable){ name, copy->object, other });
+	take(selector, copy, str_format("as it shares %s with %s", name, other->name));
 }
 
 /* A template's variable is defined wherever it is used, so nothing refers to its other copies. */
@@ -266,7 +263,7 @@ static void take_libraries_sharing_variables(struct selector *selector, struct l
 			    !map_add(&selector->library_variables_seen, name, name))
 				continue;
 			vec_each (copy, copies)
-				take_for_variable(selector, copy, name, module);
+				take_for_variable(selector, copy, name, module->object);
 		}
 	}
 }
@@ -329,6 +326,15 @@ static void take_entangled_libraries(struct selector *selector)
 			if (why && is_free(module, selector))
 				take(selector, module, why);
 	}
+	if (selector->lessons->keeps_own_variables)
+		return;
+
+	/* Once one of the two is taken, take_libraries_sharing_variables finds the other. */
+	struct common_variables common = libraries_common_variables(link, selector->out, &owners);
+
+	vec_each (variable, &common)
+		vec_each (module, &variable.library->modules)
+			take_for_variable(selector, module, variable.name, variable.other);
 }
 
 static bool take_doubtful(struct selector *selector)

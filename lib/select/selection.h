@@ -4,6 +4,17 @@
 
 #include "input/member_loading.h"
 
+/* A template's variable or an inline one, which is defined in every file that uses it. */
+struct common_variable {
+	const char *name;
+	const struct object *library, *other;
+};
+
+struct common_variables {
+	struct common_variable *items;
+	size_t len, cap;
+};
+
 /*
  * What failed attempts at a link have taught. The first attempt does what the native tools would,
  * and each later one has one more of these.
@@ -15,6 +26,9 @@ struct lessons {
 	bool keeps_own_variables; /* no library is taken over just for a template's variable */
 	bool defers;
 	bool links_whole; /* as far as the limit on constants allows */
+
+	/* What the attempts shared that were given up for taking over too many libraries. */
+	struct common_variables once_shared;
 };
 
 struct selection {
@@ -33,9 +47,8 @@ struct selection {
 	/* Some are spare: taken only because the native tools would take them. */
 	bool has_spares;
 
-	/* A template's variable for which a library was taken, and that library; or NULL. */
-	const char *template_variable;
-	const struct object *its_library;
+	/* Those for which their library was taken, when nothing else had asked for it yet. */
+	struct common_variables shared;
 };
 
 /* What a device link has in common with shared libraries. */

@@ -228,3 +228,35 @@ const char *library_entanglement(const struct link *link, const struct selection
 	}
 	return NULL;
 }
+
+/* The link that its modules would register with, unless it keeps them to itself; else NULL. */
+static const struct object *owner_of(const struct object *library,
+                                     const struct selection *selection, const struct map *owners)
+{
+	vec_each (module, &library->modules)
+		if (!module->is_runtime && module->interposable &&
+		    !slots_get(&selection->twins, library->index))
+			return map_get(owners, module->id);
+	return NULL;
+}
+
+struct common_variables libraries_common_variables(const struct link *link,
+                                                   const struct selection *selection,
+                                                   const struct map *owners)
+{
+	struct common_variables all = { 0 }, apart = { 0 };
+	struct objects libraries = { 0 };
+
+	vec_each (library, &link->libraries.list)
+		if (slots_get(&selection->libraries_in_use, library->index) &&
+		    owner_of(library, selection, owners))
+			vec_push(&libraries, library);
+	each_backend (backend, link->loader->backends)
+		if (backend->find_common_variables)
+			backend->find_common_variables(&libraries, &all);
+	vec_each (variable, &all)
+		if (owner_of(variable.library, selection, owners) !=
+		    owner_of(variable.other, selection, owners))
+			vec_push(&apart, variable);
+	return apart;
+}

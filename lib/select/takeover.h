@@ -24,3 +24,8 @@ struct map libraries_owners(const struct link *link, const struct selection *sel
 const char *library_entanglement(const struct link *link, const struct selection *selection,
                                  const struct object *library, const struct map *owners,
                                  const struct module_set *taken);
+
+/* Those that two libraries in use have in separate images, while host code sees just one. */
+struct common_variables libraries_common_variables(const struct link *link,
+                                                   const struct selection *selection,
+                                                   const struct map *owners);

@@ -34,13 +34,9 @@ static void fuzz(struct span input)
 		touch(span_of_str(name));
 	touch(elf_at_address(&elf, elf.header.e_entry));
 
-	struct host_functions functions = calls_read(&elf);
 	struct gpu_code code;
 
-	vec_each (function, &functions)
-		vec_each (callee, &function.callees)
-			touch(span_of_str(callee));
-
+	calls_read(&elf);
 	require(!cubin_symbols(input, GPU_WITH_KERNELS, &code));
 	vec_each (symbol, &code.symbols)
 		vec_each (used, &symbol.uses)

@@ -58,8 +58,33 @@ plain_program() {
 	run link main.o launcher.o -lbase -l:libcudart_static.a -o app
 	assert_refused app "a CUDA runtime each"
 
-	launcher_objects -DOWN && library base
-	assert_runs "launcher=7 base=1" link main.o launcher.o -lbase
+	for own in 1 2; do
+		launcher_objects -DOWN=$own
+		library base && assert_runs "launcher=7 base=1" link main.o launcher.o -lbase
+		plain_library base && assert_runs "launcher=7 base=1" link main.o launcher.o -lbase
+	done
+}
+
+@test "one through a pointer is right with one runtime, and fails the process with two" {
+	launcher_objects -DOWN=2 -DBY_POINTER
+	RUNTIME=shared library base
+	RUNTIME=shared assert_runs "launcher=1 base=2" link main.o launcher.o -lbase
+	for maker in library plain_library; do
+		$maker base && link main.o launcher.o -lbase -o app
+		run -127 ./app
+		assert_output "a CUDA runtime each"
+	done
+}
+
+@test "the check for such a launch leaves no error for the program's destructors" {
+	launcher_objects -DOWN=2 && plain_library base
+	cat >last.c <<-'END'
+		int printf(const char *, ...), cudaGetLastError(void), atexit(void (*)(void));
+		static void last(void) { printf("error=%d\n", cudaGetLastError()); }
+		int last_run(void) { return atexit(last); }
+	END
+	main_calling launcher last && gcc -c last.c && link main.o launcher.o last.o -lbase -o app
+	assert_equal "$(./app | xargs)" "launcher=7 last=0 error=0"
 }
 
 @test "a library and a program with different kinds of runtime share a managed variable" {
@@ -234,6 +259,38 @@ plain_program() {
 			assert_runs "left=1111 right=2222 left=3111" link main.o left.o -lright
 		done
 	done
+}
+
+@test "each file's host code reads its own of those, even if their symbol is exported" {
+	base_object && user_object top base
+	for RUNTIME in static shared; do
+		RUNTIME=shared exported_values
+		[[ $RUNTIME == shared ]] || library left
+		for flags in -fuse-ld=bfd -Wl,-Bsymbolic "-fuse-ld=gold -Wl,-Bsymbolic"; do
+			# shellcheck disable=SC2086 # one or two words
+			library right base.o $flags
+			for line in "left.o -lright" "-lleft -lright" "-lright -lleft"; do
+				# shellcheck disable=SC2086 # two words
+				assert_runs "left=1111 right=2222 left=3111" link main.o top.o $line
+			done
+		done
+	done
+}
+
+@test "two libraries whose host code sees one variable have one, where without rdcwrap they do not" {
+	export RUNTIME=shared
+	counting_objects
+	for maker in library plain_library; do
+		$maker one && $maker two
+		assert_runs "one=1 two=2 one=3" link main.o -lone -ltwo
+	done
+	plain_program main.o -lone -ltwo -o native
+	[[ $(./native | xargs) != "one=1 two=2 one=3" ]]
+}
+
+@test "a library whose function clashes with the program's keeps its own variable" {
+	counting_objects -DCLASHES && library one
+	assert_runs "one=1 two=1 one=2" link main.o two.o -lone
 }
 
 @test "a plain library that cannot share an image keeps its own, where nothing calls into it" {

@@ -159,40 +159,6 @@ load libraries
 	assert_equal "$output" ""
 }
 
-@test "a launch of a library's kernel is refused unless the two share a runtime" {
-	launcher_objects
-	RUNTIME=shared library base
-	run link main.o launcher.o -lbase -l:libcudart_static.a -o app
-	assert_refused app "launcher.o: its host code cannot use base_kernel of ./libbase.so" "-cudart shared"
-	link main.o launcher.o -lbase -o app
-
-	library base
-	RUNTIME=shared run link main.o launcher.o -lbase -o app
-	assert_refused app "a CUDA runtime each"
-}
-
-@test "so is a launch through its address, but not the address alone" {
-	for level in -O0 -O2 -Xcompiler=-ffunction-sections; do
-		for use in -DBY_POINTER "-DOWN -DDIRECT" "-DOWN -DBY_POINTER"; do
-			# shellcheck disable=SC2086 # one or two words
-			launcher_objects $use $level && library base
-			run link main.o launcher.o -lbase -o app
-			assert_refused app "launcher.o: its host code cannot use base_kernel"
-		done
-		launcher_objects -DOWN $level
-		run -0 link main.o launcher.o -lbase -o taker
-		assert_equal "$output" ""
-		assert_contains "$(registrations taker)" own_kernel base_kernel
-	done
-}
-
-@test "so it is where one of the program's own names starts with the kernel's" {
-	launcher_objects && library base
-	module base_kernel_user
-	run link main.o launcher.o base_kernel_user.o -lbase -o app
-	assert_refused app "launcher.o: its host code cannot use base_kernel of ./libbase.so"
-}
-
 @test "a library of another major version of CUDA cannot share an image" {
 	user_object left base && main_calling left
 	(use_cuda 12.9 && base_object -DSTATELESS && library base)

@@ -72,6 +72,11 @@ distributed_libraries() {
 # CUDA 13 hides kernels and variables unless it is given these; CUDA 12 does not.
 EXPORT_KERNELS=(-static-global-template-stub=false -device-entity-has-hidden-visibility=false)
 
+# The same, one on each line, or nothing for an older toolkit, which does not know them.
+exporting_flags() {
+	! cuda_at_least 13.0 || printf '%s\n' "${EXPORT_KERNELS[@]}"
+}
+
 # twin_object NAME VALUE FLAG...
 twin_object() {
 	fixture "$1.o" "$SOURCES/twin.cu" nvcc -dc "${@:3}" -DVALUE="$2" -DRUN="$1_run"
@@ -102,6 +107,40 @@ inline_siblings() {
 	base_object "${@:2}" && library base && main_calling left right &&
 		inline_object left 1 "${@:2}" && library left -lbase &&
 		inline_object right "$@" && library right -lbase
+}
+
+# pair_from SOURCE FLAG...: left.o and right.o from it, with a VALUE of 1 and 2, and base.o and main.o.
+pair_from() {
+	local head='extern "C" __device__ int base_next();
+		__global__ void KERNEL() { base_next(); }' value=0 name
+	printf '%s\n%s\n' "$head" "$(cat "$1")" >both.cu
+	base_object && main_calling left right || return
+	for name in left right; do
+		fixture $name.o both.cu nvcc -dc -Xcompiler -fPIC -DVALUE=$((++value)) \
+			-DKERNEL=${name}_kernel -DRUN=${name}_run "${@:2}" || return
+	done
+}
+
+# counting_objects [FLAG...]: one.o and two.o from total.cu, with exported host symbols, and a main.o.
+counting_objects() {
+	local name flags
+	mapfile -t flags < <(exporting_flags)
+	for name in one two; do
+		fixture $name.o "$SOURCES/total.cu" nvcc -dc -arch=sm_90 -Xcompiler -fPIC "${flags[@]}" \
+			-DNAME=$name "$@" || return
+	done
+	main_calling one two
+}
+
+# exported_values: left.o and right.o from values.cu, with exported host symbols, and a plain libleft.so.
+exported_values() {
+	local name value=0 flags
+	mapfile -t flags < <(exporting_flags)
+	for name in left right; do
+		fixture $name.o "$SOURCES/values.cu" nvcc -dc -arch=sm_90 -Xcompiler -fPIC "${flags[@]}" \
+			-DNAME=$name -DVALUE=$((++value)) || return
+	done
+	plain_library left
 }
 
 # The kernel templates that FILE registers under another name than their own.
@@ -139,8 +178,10 @@ sealed_library() {
 
 # launcher_objects [FLAG...]: a launcher.o whose host code launches the kernel of base.o, and a main.o.
 launcher_objects() {
-	base_object "${EXPORT_KERNELS[@]}" && main_calling launcher &&
-		fixture launcher.o "$SOURCES/launcher.cu" nvcc -dc -arch=sm_90 "${EXPORT_KERNELS[@]}" "$@"
+	local flags
+	mapfile -t flags < <(exporting_flags)
+	base_object "${flags[@]}" && main_calling launcher &&
+		fixture launcher.o "$SOURCES/launcher.cu" nvcc -dc -arch=sm_90 "${flags[@]}" "$@"
 }
 
 RELEASE=cf70d74

@@ -4,18 +4,6 @@
 load ../helpers
 load libraries
 
-# pair_from SOURCE FLAG...: left.o and right.o from it, with a VALUE of 1 and 2, and base.o and main.o.
-pair_from() {
-	local head='extern "C" __device__ int base_next();
-		__global__ void KERNEL() { base_next(); }' value=0 name
-	printf '%s\n%s\n' "$head" "$(cat "$1")" >both.cu
-	base_object && main_calling left right || return
-	for name in left right; do
-		fixture $name.o both.cu nvcc -dc -Xcompiler -fPIC -DVALUE=$((++value)) \
-			-DKERNEL=${name}_kernel -DRUN=${name}_run "${@:2}" || return
-	done
-}
-
 # bats test_tags=toolkits
 @test "a library's copy gets another name just where its code differs" {
 	inline_siblings 1
@@ -129,51 +117,6 @@ pair_from() {
 	assert_output "libright.so has changed since"
 }
 
-# The variables that FILE has under another name than their own.
-renamed_variables_in() {
-	cuobjdump -symbols "$1" | sed -nE 's/.* Z[a-z](Z10from_tablei?E)?[0-9]+(table|tens|hundreds|count|thousand)(IiE)?$/\2/p' |
-		sort -u | xargs
-}
-
-# bats test_tags=toolkits
-@test "a template's variable exists once, unless its first values differ" {
-	export INLINE=values.cu RUNTIME=shared
-	main_calling left right && inline_object left 1
-	echo '{ local: _Z4tens*; _Z8hundreds*; };' >hide.map
-	for kind in -arch=sm_90 -arch=compute_90 "$ONLY_IR"; do
-		for value in 1 2; do
-			inline_object right $value "$kind" && library right --rdcwrap-archs=sm_90 -Wl,--version-script=hide.map
-			link main.o left.o -lright -o app
-			assert_equal "$(renamed_variables_in app)" "$([[ $value == 1 ]] || echo hundreds table tens)"
-			assert_equal "$(registrations app | grep -c '^image')" 1
-		done
-		assert_contains "$(registrations app)" "variable Za4tensIiE" "Za8hundredsIiE"
-	done
-}
-
-# bats test_tags=toolkits
-@test "a first value is the same in any kind of code, whatever its type and whatever it points to" {
-	export INLINE=first-values.cu RUNTIME=shared
-	main_calling left right && inline_object left 1
-	for kind in "-arch=sm_90 -G" "-arch=sm_90 --use_fast_math" -arch=compute_90 "$ONLY_IR"; do
-		for value in 1 2; do
-			# shellcheck disable=SC2086 # one or two words
-			inline_object right $value $kind && library right --rdcwrap-archs=sm_90
-			link main.o left.o -lright -o app
-			assert_equal "$(registrations app | sed -nE 's/^variable Za[0-9]+([a-z_]+).*/\1/p' | sort | xargs)" \
-				"$([[ $value == 1 ]] || echo other_function other_order other_place other_text)"
-		done
-	done
-}
-
-@test "libraries that agree on a first value share the variable, whichever comes first" {
-	export INLINE=values.cu
-	inline_object left 1 && inline_object right 2 && inline_object top 2 && main_calling own left right top
-	library left && library right && library top && inline_object own 1
-	link main.o own.o -lleft -lright -ltop -o app
-	assert_equal "$(registrations app | sed -nE 's/^variable (..)4tens.*/\1/p' | sort | xargs)" "Za Za _Z _Z"
-}
-
 @test "an inline function of C that differs and is not inlined is refused" {
 	export INLINE=inlined.cu
 	local flags=(-DC_NAME '-DINLINE=inline __noinline__')
@@ -184,46 +127,6 @@ renamed_variables_in() {
 		run link main.o -lleft -lright -o app
 		assert_refused app "libright.so: its function scaled has other code in" "make it static"
 	done
-}
-
-@test "a variable with two first values is refused if host code would use one symbol for both" {
-	export INLINE=values.cu
-	main_calling left right && inline_object left 1 "${EXPORT_KERNELS[@]}"
-	inline_object right 2 "${EXPORT_KERNELS[@]}" && library right
-	run link main.o left.o -lright -o app
-	assert_refused app "libright.so: its variable " "their host code would use one for both"
-
-	echo 'template <class T> __device__ T first = VALUE;
-		extern "C" __global__ void RUN(int *out) { *out = first<int>; }' >source.cu
-	pair_from source.cu -arch=sm_90 "${EXPORT_KERNELS[@]}" && library base && library right -lbase
-	run -0 link main.o left.o -lright -lbase -o app --rdcwrap-explain
-	assert_output "first<int> gets another name"
-}
-
-@test "a plain library keeps its own table, but is refused for a variable that it registers" {
-	export INLINE=values.cu RUNTIME=shared
-	main_calling left right && inline_object left 1 && inline_object right 2
-	base_object && user_object top base && plain_library right base.o
-	run link main.o left.o top.o -lright -o app
-	assert_refused app "libright.so: its variable " "has another first value in left.o"
-
-	echo 'inline __device__ int at(int i) { static const int table[] = { 5, VALUE, 7 }; return table[i]; }
-		extern "C" __global__ void RUN(int *out) { *out = at(*out); }' >source.cu
-	pair_from source.cu -arch=sm_90 "${EXPORT_KERNELS[@]}" && plain_library right base.o
-	run -0 link main.o left.o -lright -o app --rdcwrap-explain
-	assert_output "::table gets another name"
-}
-
-@test "that is only if its device code is called: a shared variable alone leaves it its own image" {
-	export INLINE=values.cu RUNTIME=shared
-	main_calling left right && inline_object left 1 && inline_object right 2 && plain_library right
-	run -0 link main.o left.o -lright -o app
-	assert_equal "$output" ""
-	assert_equal "$(registrations app | grep -c '^image')" 2
-
-	inline_object left 1 -DC_TABLE && inline_object right 2 -DC_TABLE && library right
-	run -0 link main.o left.o -lright -o app
-	assert_equal "$(registrations app | grep -c '^image')" 2
 }
 
 @test "an inline function does not yield to another file's ordinary one, but a weak one does" {

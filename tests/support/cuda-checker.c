@@ -43,19 +43,20 @@ struct image {
 
 struct name {
 	const char *text;
+	const void *host; /* a variable's host symbol */
 	struct name *next;
 };
 
 static FILE *report;
 static struct image *images;
 static const struct image *last_named;
-static struct name *compiled_kernels, *registered_kernels;
+static struct name *compiled_kernels, *registered_kernels, *registered_variables;
 
 static void remember(struct name **list, const char *text, size_t length)
 {
 	struct name *name = malloc(sizeof(*name));
 
-	*name = (struct name){ strndup(text, length), *list };
+	*name = (struct name){ .text = strndup(text, length), .next = *list };
 	*list = name;
 }
 
@@ -189,7 +190,13 @@ static void register_kernel(const struct image *image, void *host, void *device,
 
 static void register_variable(const struct image *image, void *host, void *device, const char *name)
 {
-	(void)host, (void)device;
+	(void)device;
+	for (const struct name *v = registered_variables; v; v = v->next)
+		if (v->host == host && strcmp(v->text, name) != 0)
+			fprintf(report, "problem: %s and %s have one host symbol\n", v->text, name);
+	remember(&registered_variables, name, strlen(name));
+	registered_variables->host = host;
+
 	/* LTO folds away a variable that the host never names, under nvcc too. */
 	look_up(image, "variable", name, !image->lto);
 }

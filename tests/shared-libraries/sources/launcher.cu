@@ -1,7 +1,7 @@
 /*
  * Launches base.cu's kernel from another file, and with BY_POINTER through its address. With OWN it
- * only takes that address, and launches a kernel of its own, which gives 7, unless DIRECT adds the
- * first launch again.
+ * only takes that address, and launches a kernel of its own, which gives 7: directly, or with OWN=2
+ * through a pointer. DIRECT or BY_POINTER then adds the first launch again.
  */
 extern "C" __global__ void base_kernel(int *out);
 
@@ -14,6 +14,8 @@ static __global__ void own_kernel(int *out)
 {
 	*out = 7;
 }
+
+void (*volatile own_address)(int *) = own_kernel;
 #endif
 
 extern "C" int launcher_run(void)
@@ -21,7 +23,9 @@ extern "C" int launcher_run(void)
 	int *out = 0, value = -1;
 
 	cudaMalloc(&out, sizeof(int));
-#ifdef OWN
+#if OWN == 2
+	own_address<<<1, 1>>>(out);
+#elif OWN
 	own_kernel<<<1, 1>>>(out);
 #endif
 #if defined(BY_POINTER)

@@ -34,10 +34,14 @@ extern "C" __global__ void JOIN(NAME, _kernel)(int *out)
 	*out = (count<int>.runs + 1) * thousand<int> + from_table(blockDim.x);
 }
 
+static const void *volatile address_in_data = &tens<int>;
+
 extern "C" __attribute__((visibility("default"))) int JOIN(NAME, _run)(void)
 {
 	int *out = 0, value = -1, read = 0;
 
+	if (address_in_data != &tens<int>)
+		return -2;
 	cudaMalloc(&out, sizeof(int));
 	JOIN(NAME, _kernel)<<<1, 1>>>(out);
 	if (cudaMemcpy(&value, out, sizeof(int), cudaMemcpyDeviceToHost) ||

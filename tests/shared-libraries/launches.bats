@@ -1,0 +1,128 @@
+#!/usr/bin/env bats
+# A launch of a kernel that has another CUDA runtime would do nothing. It is refused by the link if
+# that is certain, and else stops the process. Its two halves meet even with no GPU.
+
+load ../helpers
+load libraries
+
+setup() {
+	isolate
+	export RUNTIME=static
+}
+
+LEVELS=(-O0 -O2 -Xcompiler=-ffunction-sections "-Xcompiler=-fPIC,-fno-plt")
+
+@test "a launch of a library's kernel is refused unless the two share a runtime" {
+	launcher_objects
+	RUNTIME=shared library base
+	run link main.o launcher.o -lbase -l:libcudart_static.a -o app
+	assert_refused app "launcher.o: its host code cannot use base_kernel of ./libbase.so" "-cudart shared"
+	link main.o launcher.o -lbase -o app
+
+	library base
+	RUNTIME=shared run link main.o launcher.o -lbase -o app
+	assert_refused app "a CUDA runtime each"
+}
+
+@test "so it is where one of the program's own names starts with the kernel's" {
+	launcher_objects && library base
+	module base_kernel_user
+	run link main.o launcher.o base_kernel_user.o -lbase -o app
+	assert_refused app "launcher.o: its host code cannot use base_kernel of ./libbase.so"
+}
+
+@test "so it is beside a kernel of the program's, and through an address that can be no other's" {
+	for level in "${LEVELS[@]}"; do
+		for use in -DBY_POINTER "-DOWN -DDIRECT"; do
+			# shellcheck disable=SC2086 # one or two words
+			launcher_objects $use "$level" && library base
+			run link main.o launcher.o -lbase -o app
+			assert_refused app "launcher.o: its host code cannot use base_kernel"
+		done
+	done
+}
+
+@test "a program may take the address, and launch its own kernels in any way" {
+	for level in "${LEVELS[@]}"; do
+		for own in 1 2; do
+			launcher_objects -DOWN=$own "$level"
+			for maker in library plain_library; do
+				$maker base
+				run -0 link main.o launcher.o -lbase -o app
+				assert_equal "$output" ""
+				assert_contains "$(registrations app)" own_kernel base_kernel
+				run -0 ./app
+				[[ $output =~ ^launcher=(7|-1)$ ]]
+			done
+		done
+	done
+}
+
+# bats test_tags=toolkits
+@test "a launch through a pointer that turns out to be the library's stops the process there" {
+	launcher_objects -DOWN=2 -DBY_POINTER && main_calling base launcher
+	for linker in bfd gold lld mold; do
+		library base -fuse-ld=$linker "${DISTRIBUTION[-1]}" && strip libbase.so
+		link main.o launcher.o -lbase -o app
+		run -127 ./app
+		assert_output base= "error: a kernel of $PWD/libbase.so cannot be launched" "-cudart shared"
+		refute_output launcher=
+	done
+
+	RUNTIME=shared library base
+	link main.o launcher.o -lbase -l:libcudart_static.a -o app
+	run -127 ./app
+	RUNTIME=shared link main.o launcher.o -lbase -o app
+	run -0 ./app
+}
+
+@test "so does one from a program that rdcwrap did not link" {
+	launcher_objects && library base
+	nvcc -arch=sm_90 main.o launcher.o -L. -lbase -Xlinker "-rpath,$PWD" -o app
+	run -127 ./app
+	assert_output "a kernel of $PWD/libbase.so cannot be launched"
+}
+
+@test "and a library's launch of a kernel template, whose host function is the program's" {
+	for name in one two; do
+		cp "$SOURCES/template.cu" $name.cu
+		fixture $name.o $name.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC "${EXPORT_KERNELS[@]}" -DVALUE=1 -DRUN=${name}_run
+	done
+	plain_library two && main_calling one two
+	link main.o one.o -ltwo -o app
+	run -127 ./app
+	assert_output one= "a kernel of ./app cannot be launched"
+}
+
+# bats test_tags=toolkits
+@test "a plain library cannot tell, so the program fails once the launching thread ends" {
+	launcher_objects -DOWN=2 -DBY_POINTER && plain_library base
+	for linker in bfd gold lld mold; do
+		link -fuse-ld=$linker main.o launcher.o -lbase -o app
+		run -127 ./app
+		assert_output "error: ./app launched a library's kernel, which did not run" "-cudart shared"
+	done
+
+	cat >threads.cpp <<-'END'
+		#include <cstdio>
+		#include <thread>
+		extern "C" int launcher_run();
+		int main() { std::thread(launcher_run).join(); puts("joined"); }
+	END
+	link -pthread threads.cpp launcher.o -lbase -o app
+	run -127 ./app
+	refute_output joined
+}
+
+@test "a wrapper of the user's own is left in charge" {
+	cat >own.c <<-'END'
+		int puts(const char *);
+		int __wrap___cudaPopCallConfiguration(void) { return puts("wrapped"); }
+	END
+	gcc -c -fPIC own.c
+	base_object && main_calling base
+	library base own.o -Wl,--wrap=__cudaPopCallConfiguration
+	link main.o -lbase -o app
+	run -0 ./app
+	assert_output wrapped
+}

@@ -1,0 +1,201 @@
+#!/usr/bin/env bats
+# A template's variable, which every file that uses it defines, exists once where it can and should.
+
+load ../helpers
+load libraries
+
+# The variables that FILE has under another name than their own.
+renamed_variables_in() {
+	cuobjdump -symbols "$1" | sed -nE 's/.* Z[a-z](Z10from_tablei?E)?[0-9]+(table|tens|hundreds|count|thousand)(IiE)?$/\2/p' |
+		sort -u | xargs
+}
+
+# bats test_tags=toolkits
+@test "a template's variable exists once, unless its first values differ" {
+	export INLINE=values.cu RUNTIME=shared
+	main_calling left right && inline_object left 1
+	echo '{ local: _Z4tens*; _Z8hundreds*; };' >hide.map
+	for kind in -arch=sm_90 -arch=compute_90 "$ONLY_IR"; do
+		for value in 1 2; do
+			inline_object right $value "$kind" && library right --rdcwrap-archs=sm_90 -Wl,--version-script=hide.map
+			link main.o left.o -lright -o app
+			assert_equal "$(renamed_variables_in app)" "$([[ $value == 1 ]] || echo hundreds table tens)"
+			assert_equal "$(registrations app | grep -c '^image')" 1
+		done
+		assert_contains "$(registrations app)" "variable Za4tensIiE" "Za8hundredsIiE"
+	done
+}
+
+# bats test_tags=toolkits
+@test "a first value is the same in any kind of code, whatever its type and whatever it points to" {
+	export INLINE=first-values.cu RUNTIME=shared
+	main_calling left right && inline_object left 1
+	for kind in "-arch=sm_90 -G" "-arch=sm_90 --use_fast_math" -arch=compute_90 "$ONLY_IR"; do
+		for value in 1 2; do
+			# shellcheck disable=SC2086 # one or two words
+			inline_object right $value $kind && library right --rdcwrap-archs=sm_90
+			link main.o left.o -lright -o app
+			assert_equal "$(registrations app | sed -nE 's/^variable Za[0-9]+([a-z_]+).*/\1/p' | sort | xargs)" \
+				"$([[ $value == 1 ]] || echo other_function other_order other_place other_text)"
+		done
+	done
+}
+
+@test "libraries that agree on a first value share the variable, whichever comes first" {
+	export INLINE=values.cu
+	inline_object left 1 && inline_object right 2 && inline_object top 2 && main_calling own left right top
+	library left && library right && library top && inline_object own 1
+	link main.o own.o -lleft -lright -ltop -o app
+	assert_equal "$(registrations app | sed -nE 's/^variable (..)4tens.*/\1/p' | sort | xargs)" "Za Za _Z _Z"
+}
+
+# bats test_tags=toolkits
+@test "each file's host code names its own of two such variables, even if their symbol is exported" {
+	export INLINE=values.cu RUNTIME=shared
+	main_calling left right && exported_values && base_object && user_object top base
+	for linker in bfd gold lld mold; do
+		for flag in -z,now -z,norelro -Bsymbolic; do
+			library right base.o -fuse-ld=$linker -Wl,$flag
+			for line in "left.o -lright" "-lleft -lright" "-lright -lleft"; do
+				# shellcheck disable=SC2086 # two words
+				run -0 link main.o top.o $line -o app
+				assert_equal "$output" ""
+				run -0 registrations app
+				assert_output "variable Za4tensIiE" "variable _Z4tensIiE" "Za8hundredsIiE"
+				run -0 ./app
+				refute_output "=-2"
+			done
+		done
+	done
+}
+
+@test "the library's references are read-only again afterwards" {
+	export INLINE=values.cu RUNTIME=shared
+	exported_values && library right -Wl,-z,relro,-z,now
+	echo 'int system(const char *); int maps_run(void) { return system("cat /proc/$PPID/maps"); }' >maps.c
+	gcc -c maps.c && main_calling left right maps
+	access_to_library() { ./app | awk '/libright.so/ { print $2, $3 }'; }
+	link main.o maps.o left.o -lright -o app
+	assert_contains "$(registrations app)" "variable Za4tensIiE"
+	after=$(access_to_library)
+	inline_object left 2 "${EXPORT_KERNELS[@]}" && link main.o maps.o left.o -lright -o app
+	assert_equal "$after" "$(access_to_library)"
+}
+
+@test "an exported variable that host code leaves alone gets another name too" {
+	echo 'template <class T> __device__ T first = VALUE;
+		extern "C" __global__ void RUN(int *out) { *out = first<int>; }' >source.cu
+	pair_from source.cu -arch=sm_90 "${EXPORT_KERNELS[@]}" && library base && library right -lbase
+	run -0 link main.o left.o -lright -lbase -o app --rdcwrap-explain
+	assert_output "first<int> gets another name"
+}
+
+@test "a plain library keeps its own table, but is refused for a variable that it registers" {
+	export INLINE=values.cu RUNTIME=shared
+	main_calling left right && inline_object left 1 && inline_object right 2
+	base_object && user_object top base && plain_library right base.o
+	run link main.o left.o top.o -lright -o app
+	assert_refused app "libright.so: its variable " "has another first value in left.o"
+
+	echo 'inline __device__ int at(int i) { static const int table[] = { 5, VALUE, 7 }; return table[i]; }
+		extern "C" __global__ void RUN(int *out) { *out = at(*out); }' >source.cu
+	pair_from source.cu -arch=sm_90 "${EXPORT_KERNELS[@]}" && plain_library right base.o
+	run -0 link main.o left.o -lright -o app --rdcwrap-explain
+	assert_output "::table gets another name"
+}
+
+@test "that is only if its device code is called: a shared variable alone leaves it its own image" {
+	export INLINE=values.cu RUNTIME=shared
+	main_calling left right && inline_object left 1 && inline_object right 2 && plain_library right
+	run -0 link main.o left.o -lright -o app
+	assert_output "warning: ./libright.so: as without rdcwrap, its " "is not that of left.o"
+	assert_equal "$(registrations app | grep -c '^image')" 2
+
+	inline_object left 1 -DC_TABLE && inline_object right 2 -DC_TABLE && library right
+	run -0 link main.o left.o -lright -o app
+	assert_equal "$(registrations app | grep -c '^image')" 2
+}
+
+# bats test_tags=toolkits
+@test "so it keeps its own wherever one image fails, since the link works without rdcwrap" {
+	counting_objects -DCLASHES && library one
+	run -0 link main.o two.o -lone -o app
+	assert_output "warning: ./libone.so: as without rdcwrap, its total<int> is not that of two.o"
+	assert_equal "$(registrations app | grep -c '^image')" 2
+	run -0 link main.o two.o -lone -o app --rdcwrap-explain
+	assert_output "Multiple definition of '_Z6helperv'"
+
+	counting_objects && RUNTIME=static library one
+	RUNTIME=static run -0 link main.o two.o -lone -o app
+	assert_equal "$(registrations app | grep -c '^image')" "$(cuda_at_least 13.0 && echo 1 || echo 2)"
+}
+
+# bats test_tags=toolkits
+@test "a -dlink step does not leave such a failure to the final link" {
+	counting_objects
+	for RUNTIME in static shared; do
+		library one
+		run -0 rdcwrap -arch=sm_90 -dlink two.o -L. -lone -o step.o
+		cuda_at_least 13.0 || assert_output "its total<int> is not that of two.o"
+		RUNTIME=static link main.o two.o step.o -lone -l:libcudart_static.a -o app
+		plain_link main.o two.o step.o ./libone.so -o plain
+		for program in app plain; do
+			assert_equal "$(registrations $program | grep -c '^image')" "$(cuda_at_least 13.0 && echo 1 || echo 2)"
+		done
+	done
+	run -0 rdcwrap -arch=sm_90 -cudart shared -dlink two.o -L. -lone -o step.o
+	assert_equal "$output" ""
+	link main.o two.o step.o -lone -o app
+	assert_linked app sm_90 one two
+}
+
+@test "a library keeps its own beside another major version of CUDA" {
+	(use_cuda 12.9 && counting_objects && RUNTIME=static library one)
+	counting_objects
+	run -0 link main.o two.o -lone -o app
+	assert_output "is not that of two.o"
+	assert_equal "$(registrations app | grep -c '^image')" 2
+}
+
+@test "a link that fails for another reason says that, and one that is mended otherwise still shares" {
+	counting_objects && library one
+	module left missing && main_calling one two left
+	run link main.o two.o left.o -lone -o app
+	assert_refused app missing_value
+	refute_output warning
+
+	archive_each left && main_calling one two
+	run -0 rdcwrap -arch=sm_90 main.o two.o libleft.a -L. -lone -Xlinker "-rpath,$PWD" -o app
+	refute_output "is not that of"
+	assert_linked app sm_90 one two
+}
+
+# bats test_tags=toolkits
+@test "two libraries get one image if their host code sees one variable, under a program with no device code" {
+	export RUNTIME=shared
+	counting_objects
+	for maker in library plain_library; do
+		$maker one && $maker two
+		run -0 link main.o -lone -ltwo -o app
+		assert_equal "$output" ""
+		assert_linked app sm_90 one two
+	done
+}
+
+@test "they are left alone if it does not, or if they have one image already" {
+	assert_left_alone() {
+		library one "$@" && library two "$@" && link main.o -lone -ltwo -o app &&
+			assert_equal "$(registrations app | grep '^image' | sort | xargs)" \
+				"image libone.so linked sm_90 image libtwo.so linked sm_90"
+	}
+	counting_objects && RUNTIME=static assert_left_alone
+
+	export RUNTIME=shared
+	echo '{ local: _Z5total*; };' >hide.map
+	assert_left_alone -Wl,--version-script=hide.map
+	counting_objects -DNO_LOOKUP && assert_left_alone
+
+	counting_objects && library one && library two -Wl,--no-as-needed -lone
+	link main.o -ltwo -lone -o app
+	assert_equal "$(registrations app | grep '^image')" "image libtwo.so linked sm_90"
+}
