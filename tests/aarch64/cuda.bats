@@ -82,6 +82,39 @@ splits() {
 	become_aarch64 && takes_a_library_over
 }
 
+@test "each file has its own host symbol for a variable whose first values differ" {
+	local runtime=$ARM/usr/lib/$CROSS/libcudart.so.11.0 value=0
+	for name in left right; do
+		fixture $name.o "$ROOT/tests/shared-libraries/sources/values.cu" nvcc "${CCBIN[@]}" -dc -arch=sm_90 \
+			-Xcompiler -fPIC -DNAME=$name -DVALUE=$((++value))
+	done
+	main_calling left right
+	for linker in "${LINKERS[@]}"; do
+		rdcwrap "$CROSS-g++" -fuse-ld="$linker" -shared right.o "$runtime" -Wl,-z,relro,-z,now -o libright.so
+		rdcwrap "$CROSS-g++" main.o left.o ./libright.so "$runtime" -o app
+		run -0 registrations app
+		assert_output "variable Za4tensIiE" "variable _Z4tensIiE"
+	done
+}
+
+@test "a launch of a kernel with another runtime is refused, or else stops the process" {
+	local source=$ROOT/tests/shared-libraries/sources/launcher.cu
+	module base "${CCBIN[@]}" && main_calling launcher
+	fixture direct.o "$source" nvcc "${CCBIN[@]}" -dc -arch=sm_90 -DOWN -DDIRECT
+	fixture harmless.o "$source" nvcc "${CCBIN[@]}" -dc -arch=sm_90 -DOWN=2
+	fixture lost.o "$source" nvcc "${CCBIN[@]}" -dc -arch=sm_90 -DOWN=2 -DBY_POINTER
+	for maker in rdcwrap nvcc; do
+		$maker "${CCBIN[@]}" -arch=sm_90 -shared base.o -o libbase.so
+		run rdcwrap "$CROSS-g++" main.o direct.o ./libbase.so -o refused
+		assert_refused refused "a CUDA runtime each"
+		rdcwrap "$CROSS-g++" main.o harmless.o ./libbase.so -o app
+		run -0 emulate ./app
+		rdcwrap "$CROSS-g++" main.o lost.o ./libbase.so -o app
+		run -127 emulate ./app
+		assert_output "a CUDA runtime each"
+	done
+}
+
 @test "a cross link is split, and loads with pages of 4 and 64 KiB" {
 	splits
 }
