@@ -116,7 +116,8 @@ static bool learn(struct graph *graph, const struct attempt *attempt, struct les
 		       learn_to_keep_variables(&attempt->selection, lessons);
 	if (!unit)
 		return spares_leave_out(graph, &attempt->selection, &attempt->host.changes,
-		                        lessons);
+		                        lessons) ||
+		       learn_to_keep_variables(&attempt->selection, lessons);
 	return learn_to_keep_links(unit, lessons) || learn_to_defer(graph->link, unit, lessons) ||
 	       learn_to_skip_libraries(graph->link, &attempt->selection, lessons) ||
 	       spares_leave_out(graph, &attempt->selection, NULL, lessons) ||

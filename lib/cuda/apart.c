@@ -147,8 +147,31 @@ static bool check_merging(struct separator *separator, const struct copy *keeper
 	            is_mangled ? "link it through rdcwrap" : "make it static");
 }
 
+/*
+ * A program that only declares a variable may get a copy of its host symbol from the linker, which
+ * is then neither file's. Nor is it clear which of the two it means.
+ */
+static bool check_declarers(const struct separator *separator, const struct copy *keeper,
+                            const struct copy *copy, const char *name)
+{
+	if (separator->link->inputs.shared || !keeper->holder->library)
+		return true;
+	vec_each (object, &separator->link->inputs.objects)
+		if (!object_is_shared(object) &&
+		    loading_of(separator->unit->selection->loading, object) != LOAD_NEVER)
+			vec_each (symbol, &object_symbols(object)->list)
+				if (!symbol.defined && str_equal(symbol.name, name))
+					return fail(
+						"%s: its host code names %s, which has one first "
+						"value in %s and another in %s; compile both alike",
+						object->name, demangle(name),
+						keeper->module->object->name,
+						copy->module->object->name);
+	return true;
+}
+
 /* Copies of a variable that are like each other stay one, under the first one's new name. */
-static void rename_copy(struct separator *separator, const struct copies *copies,
+static bool rename_copy(struct separator *separator, const struct copies *copies,
                         const struct copy *keeper, const struct copy *copy, const char *name)
 {
 	struct census *census = &separator->census;
@@ -156,7 +179,9 @@ static void rename_copy(struct separator *separator, const struct copies *copies
 	const char *tag = NULL;
 
 	if (map_get(&copy->holder->renaming.tags, name))
-		return;
+		return true;
+	if (is_variable && !check_declarers(separator, keeper, copy, name))
+		return false;
 	for (const struct copy *other = copies->list.items; is_variable && !tag && other < copy;
 	     other++)
 		if (other != keeper && census_compare(census, other, copy, name) == LIKENESS_SURE)
@@ -165,6 +190,7 @@ static void rename_copy(struct separator *separator, const struct copies *copies
 	        copy->module->object->name, demangle(name), keeper->module->object->name);
 	renaming_add(&copy->holder->renaming, name, tag ? tag : copy->holder->tag);
 	separator->why_not_one_lto = "some of their symbols get other names";
+	return true;
 }
 
 /* A library's counts only if it is exported. */
@@ -217,11 +243,10 @@ static bool settle(struct separator *separator, const char *name, const struct c
 
 		enum likeness likeness = census_compare(&separator->census, keeper, copy, name);
 
-		if (likeness == LIKENESS_SURE)
-			continue;
-		if (can_rename(separator, copy, name))
-			rename_copy(separator, copies, keeper, copy, name);
-		else if (!check_merging(separator, keeper, copy, name, likeness))
+		if (likeness != LIKENESS_SURE &&
+		    !(can_rename(separator, copy, name)
+		              ? rename_copy(separator, copies, keeper, copy, name)
+		              : check_merging(separator, keeper, copy, name, likeness)))
 			return false;
 	}
 	return true;

@@ -13,6 +13,7 @@
 
 #include "base/diag.h"
 #include "binary/runtime_objects.h"
+#include "cuda/wrappers.h"
 
 #define LAUNCH_ENDS "__cudaPopCallConfiguration"
 
@@ -24,12 +25,13 @@ bool launches_has_kernels(const struct device_side *side)
 	return device_side_may_import(side, LAUNCH_ENDS);
 }
 
-static bool add_wrapper(const char *function, const char *file, struct span object,
-                        struct additions *out)
+static bool add_check(const struct link *link, const char *function, const char *name,
+                      struct span object, struct additions *out)
 {
+	if (wrappers_taken_by_user(link, function))
+		return true;
 	explain("adding a check to %s, since a launch may cross to another CUDA runtime", function);
-	additions_add(out, ADD_LINKER_WORD, str_format("--wrap=%s", function));
-	return additions_write_object(out, file, pieces_of(object));
+	return wrappers_add(link, name, object, out);
 }
 
 bool launches_guard(const struct device_side *side, bool as_caller, struct additions *out)
@@ -39,6 +41,7 @@ bool launches_guard(const struct device_side *side, bool as_caller, struct addit
 	as_caller = as_caller && device_side_may_import(side, LAUNCH);
 	if (!processor_has_runtime(machine) || !(as_caller || launches_has_kernels(side)))
 		return true;
-	return add_wrapper(LAUNCH_ENDS, "launch_callee.o", callee_object(machine), out) &&
-	       (!as_caller || add_wrapper(LAUNCH, "launch_caller.o", caller_object(machine), out));
+	return add_check(side->link, LAUNCH_ENDS, "launch_callee.o", callee_object(machine), out) &&
+	       (!as_caller ||
+	        add_check(side->link, LAUNCH, "launch_caller.o", caller_object(machine), out));
 }

@@ -2,6 +2,7 @@
 
 #include "base/diag.h"
 #include "binary/runtime_objects.h"
+#include "cuda/wrappers.h"
 
 EMBED_RUNTIMES(managed_object, "managed")
 
@@ -18,7 +19,5 @@ bool managed_mend(const struct device_side *side, struct additions *out)
 	if (!has_managed || !processor_has_runtime(machine))
 		return true;
 	explain("adding a lookup for __managed__ variables, since the image may be shared");
-	additions_add(out, ADD_LINKER_WORD, "--wrap=" REGISTER_MANAGED);
-	additions_add(out, ADD_LINKER_WORD, "--wrap=" INIT_MODULE);
-	return additions_write_object(out, "managed.o", pieces_of(managed_object(machine)));
+	return wrappers_add(side->link, "managed.o", managed_object(machine), out);
 }

@@ -33,7 +33,7 @@ struct adder {
 	const struct device_side *side;
 	const char *root; /* of the toolkit, or NULL */
 	struct additions *out;
-	bool is_static;
+	struct output_runtime runtime;
 };
 
 static const char *find_library(const struct adder *adder, const char *pattern)
@@ -94,15 +94,25 @@ static unsigned major_in(const char *name)
 	return version ? (unsigned)strtoul(version, NULL, 10) : 0;
 }
 
+/* A static runtime's name has no version, so it goes by the shared one beside it. */
+static unsigned major_of(const char *runtime)
+{
+	return major_in(runtime)
+	               ? major_in(runtime)
+	               : major_in(path_real(path_join(path_dir(runtime), SHARED_RUNTIME)));
+}
+
+static void add_runtime(struct adder *adder, const char *path)
+{
+	adder->runtime.path = path;
+	additions_add(adder->out, ADD_LIBRARY, path);
+}
+
 /* For a runtime that we take from the toolkit, rather than one that the line names. */
 static bool check_toolkit_version(const struct adder *adder, const char *runtime)
 {
-	const struct link *link = adder->side->link;
-	const char *shared = major_in(runtime)
-	                             ? runtime
-	                             : path_real(path_join(path_dir(runtime), SHARED_RUNTIME));
-	const struct toolkit *toolkit = major_in(shared) ? NULL : toolkit_of(link);
-	unsigned major = toolkit ? toolkit_version(toolkit) / 10 : major_in(shared);
+	const struct toolkit *toolkit = major_of(runtime) ? NULL : toolkit_of(adder->side->link);
+	unsigned major = toolkit ? toolkit_version(toolkit) / 10 : major_of(runtime);
 	const struct object *unfit = object_unfit_for(adder, major);
 
 	return !unfit ||
@@ -132,7 +142,7 @@ static bool add_runtime_of_libraries(struct adder *adder)
 
 			if (!path || object_unfit_for(adder, major_in(name)))
 				continue;
-			additions_add(adder->out, ADD_LIBRARY, path);
+			add_runtime(adder, path);
 
 			/* The output now needs it first, and must find it as the library did. */
 			if (elf_dynamic_strings(&library->elf, DT_RUNPATH).len ||
@@ -151,8 +161,8 @@ static void add_static_runtime(struct adder *adder, const char *path)
 	const struct link *link = adder->side->link;
 	const struct vendor_library *vendor = vendor_find(path);
 
-	adder->is_static = true;
-	additions_add(adder->out, ADD_LIBRARY, path);
+	adder->runtime.is_static = true;
+	add_runtime(adder, path);
 	for (size_t i = 0; vendor && i < vendor->needs.len; i++)
 		additions_add(adder->out, ADD_LIBRARY, str_format("-l%s", vendor->needs.items[i]));
 
@@ -191,7 +201,7 @@ static bool add_missing_runtime(struct adder *adder)
 	}
 	if (choice && str_equal(choice->value, "shared") && adder->root &&
 	    (path = find_library(adder, SHARED_RUNTIME "*"))) {
-		additions_add(adder->out, ADD_LIBRARY, path);
+		add_runtime(adder, path);
 		return check_toolkit_version(adder, path);
 	}
 	if (!link->inputs.static_only && add_runtime_of_libraries(adder))
@@ -254,18 +264,23 @@ static bool add_libraries(struct adder *adder)
 bool cuda_add_runtime(const struct backend *self, const struct device_side *side,
                       struct additions *out)
 {
+	const struct inputs *inputs = &side->link->inputs;
+	const struct file *named = inputs_file_named(inputs, "libcudart");
 	struct adder adder = { .backend = self,
 		               .side = side,
 		               .out = out,
-		               .is_static =
-		                       inputs_file_named(&side->link->inputs, STATIC_RUNTIME) };
+		               .runtime = { .path = named ? named->path : NULL,
+		                            .is_static =
+		                                    inputs_file_named(inputs, STATIC_RUNTIME) } };
 
 	if (!add_libraries(&adder) || !driver_api_lend_stubs(side->link, out))
 		return false;
+	if (adder.runtime.path)
+		adder.runtime.major = major_of(adder.runtime.path);
 	if (device_side_has_code(side, self))
 		driver_api_check_library(side);
 	rivals_warn(side->link);
 	registration_export(side, out);
-	return two_runtimes_check(self, side, adder.is_static, out) &&
+	return two_runtimes_check(self, side, adder.runtime, out) &&
 	       identity_add(self, side, out) && managed_mend(side, out);
 }

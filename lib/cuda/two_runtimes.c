@@ -129,7 +129,7 @@ static struct objects own_objects(const struct unit *unit)
 
 struct checker {
 	const struct device_side *side;
-	bool static_runtime;      /* the output's */
+	struct output_runtime runtime;
 	bool meets_other_runtime; /* in some library */
 	bool may_lose_launches;   /* to such a library, if that would not notice */
 };
@@ -138,7 +138,7 @@ struct checker {
 static bool has_launchable_kernels(const struct checker *checker)
 {
 	vec_each (library, &checker->side->link->libraries.list)
-		if (!checker->static_runtime && two_runtimes_has_shared(library))
+		if (!checker->runtime.is_static && two_runtimes_has_shared(library))
 			return true;
 	return launches_has_kernels(checker->side);
 }
@@ -209,50 +209,51 @@ static bool check_host_uses(struct checker *checker, const struct unit *unit,
 	return true;
 }
 
-/* One runtime registers the image, and the library's is handed what that returns. */
+/*
+ * One runtime registers the image, and the library's is handed what that returns. The output's own
+ * code says best which the first is.
+ */
 static bool check_versions(const struct link *link, const struct unit *unit,
-                           const struct object *library)
+                           const struct object *library, struct output_runtime runtime)
 {
-	const struct module *first = unit->modules.list.items[0];
-	unsigned own = cuda_origin(&first->codes).version / 10;
+	const struct module *first = unit_own_module(unit);
 	unsigned other = cuda_origin(&library->modules.items[0]->codes).version / 10;
 
-	return !own || !other || own == other ||
+	if (first || !runtime.major) {
+		first = first ? first : unit->modules.list.items[0];
+		runtime.path = first->object->name;
+		runtime.major = cuda_origin(&first->codes).version / 10;
+	}
+	return !runtime.major || !other || runtime.major == other ||
 	       fail("%s: it has the runtime of CUDA %u, so cannot share device code in %s with %s, "
-	            "which CUDA %u compiled; build both with one major version",
-	            library->name, other, link->output, first->object->name, own);
-}
-
-static bool check_sharing(const struct link *link, const struct unit *unit,
-                          const struct object *library, bool one_runtime)
-{
-	return check_versions(link, unit, library) &&
-	       (one_runtime || check_need(link, unit, library));
+	            "which is from CUDA %u; build both with one major version",
+	            library->name, other, link->output, runtime.path, runtime.major);
 }
 
 static bool check_unit(struct checker *checker, const struct unit *unit)
 {
 	const struct device_side *side = checker->side;
-	bool one_runtime = !checker->static_runtime;
+	bool one_runtime = !checker->runtime.is_static;
 
 	vec_each (library, &unit->sharing.libraries)
 		one_runtime &= two_runtimes_has_shared(library);
 	vec_each (library, &unit->sharing.libraries)
-		if (!check_sharing(side->link, unit, library, one_runtime))
+		if (!check_versions(side->link, unit, library, checker->runtime) ||
+		    (!one_runtime && !check_need(side->link, unit, library)))
 			return false;
 	vec_each (library, &side->link->libraries.list)
 		if (library->modules.len &&
 		    slots_get(&side->selection->libraries_in_use, library->index) &&
-		    (checker->static_runtime || !two_runtimes_has_shared(library)) &&
+		    (checker->runtime.is_static || !two_runtimes_has_shared(library)) &&
 		    !check_host_uses(checker, unit, library))
 			return false;
 	return true;
 }
 
 bool two_runtimes_check(const struct backend *self, const struct device_side *side,
-                        bool static_runtime, struct additions *out)
+                        struct output_runtime runtime, struct additions *out)
 {
-	struct checker checker = { .side = side, .static_runtime = static_runtime };
+	struct checker checker = { .side = side, .runtime = runtime };
 
 	vec_each (device, &side->links)
 		if (device->unit->backend == self && device->unit->archs.len &&
@@ -273,8 +274,9 @@ bool two_runtimes_check_step(const struct link *link, const struct unit *unit)
 	                      inputs_file_named(&link->inputs, "libcudart.so");
 
 	vec_each (variable, &unit->selection->shared)
-		if (!check_sharing(link, unit, variable.library,
-		                   shared_runtime && two_runtimes_has_shared(variable.library)))
+		if (!check_versions(link, unit, variable.library, (struct output_runtime){ 0 }) ||
+		    (!(shared_runtime && two_runtimes_has_shared(variable.library)) &&
+		     !check_need(link, unit, variable.library)))
 			return false;
 	return true;
 }

@@ -18,12 +18,16 @@ struct runtime_need two_runtimes_need(const struct link *link, const struct unit
 bool two_runtimes_clash(const struct object *taker, const struct object *library,
                         const char *section);
 
-/*
- * `static_runtime` says whether the output has a CUDA runtime of its own. What only the running
- * program can tell is left to code that this adds.
- */
+/* The CUDA runtime that an output gets. */
+struct output_runtime {
+	const char *path; /* or NULL */
+	unsigned major;   /* or 0, if that is not known */
+	bool is_static;
+};
+
+/* What only the running program can tell is left to code that this adds. */
 bool two_runtimes_check(const struct backend *self, const struct device_side *side,
-                        bool static_runtime, struct additions *out);
+                        struct output_runtime runtime, struct additions *out);
 
 /*
  * For a -dlink step: checks the libraries that it takes over just for a variable. It can still do

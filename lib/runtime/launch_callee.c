@@ -6,7 +6,7 @@
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 pop_configuration __real___cudaPopCallConfiguration;
-WRAPPER pop_configuration __wrap___cudaPopCallConfiguration;
+HIDDEN pop_configuration __wrap___cudaPopCallConfiguration;
 
 int __wrap___cudaPopCallConfiguration(struct dimensions *grid, struct dimensions *block,
                                       size_t *shared_memory, void *stream)

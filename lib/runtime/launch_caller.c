@@ -8,13 +8,13 @@
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 push_configuration __real___cudaPushCallConfiguration;
-WRAPPER push_configuration __wrap___cudaPushCallConfiguration;
+HIDDEN push_configuration __wrap___cudaPushCallConfiguration;
 pop_configuration __real___cudaPopCallConfiguration;
 int cudaPeekAtLastError(void);
 int cudaGetLastError(void);
 
 int __cxa_thread_atexit(void (*function)(void *), void *data, void *file);
-extern char __dso_handle __attribute__((visibility("hidden")));
+extern char __dso_handle HIDDEN;
 
 static void check_thread(void *stream)
 {

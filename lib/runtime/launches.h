@@ -4,6 +4,7 @@
 
 #include "runtime/stop.h"
 
+#define HIDDEN __attribute__((visibility("hidden")))
 #define NO_CONFIGURATION 52 /* cudaErrorMissingConfiguration */
 
 struct dimensions {
@@ -15,6 +16,3 @@ typedef unsigned push_configuration(struct dimensions grid, struct dimensions bl
                                     size_t shared_memory, void *stream);
 typedef int pop_configuration(struct dimensions *grid, struct dimensions *block,
                               size_t *shared_memory, void *stream);
-
-/* A wrapper of the user's own takes the place of ours. */
-#define WRAPPER __attribute__((visibility("hidden"), weak))

@@ -203,7 +203,11 @@ static bool infer(struct graph *graph, const struct unit *unit, struct args *out
 
 bool archs_choose(struct graph *graph, const struct unit *unit, struct args *out)
 {
-	if (!archs_asked(graph->link, unit->backend, out))
+	/* Without rdcwrap, such libraries have all of their archs, whatever the program's line
+	 * says. */
+	bool is_for_variables = unit->selection->shared.len && !unit_own_module(unit);
+
+	if (!is_for_variables && !archs_asked(graph->link, unit->backend, out))
 		return false;
 
 	bool asked = out->len;

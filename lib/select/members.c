@@ -329,12 +329,14 @@ static void take_entangled_libraries(struct selector *selector)
 	if (selector->lessons->keeps_own_variables)
 		return;
 
-	/* Once one of the two is taken, take_libraries_sharing_variables finds the other. */
 	struct common_variables common = libraries_common_variables(link, selector->out, &owners);
 
-	vec_each (variable, &common)
+	vec_each (variable, &common) {
 		vec_each (module, &variable.library->modules)
 			take_for_variable(selector, module, variable.name, variable.other);
+		vec_each (module, &variable.other->modules)
+			take_for_variable(selector, module, variable.name, variable.library);
+	}
 }
 
 static bool take_doubtful(struct selector *selector)

@@ -94,6 +94,15 @@ struct units {
 	struct earlier_links kept; /* they stay where they are, and their modules are in no unit */
 };
 
+/* The first of its modules that is not a shared library's, or NULL. */
+static inline const struct module *unit_own_module(const struct unit *unit)
+{
+	vec_each (module, &unit->modules.list)
+		if (!object_is_shared(module->object))
+			return module;
+	return NULL;
+}
+
 /* The module's symbols for the unit's last arch. They are empty if it has no code for that. */
 static inline const struct device_symbols *unit_symbols(const struct unit *unit,
                                                         const struct module *module)

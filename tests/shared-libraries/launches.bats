@@ -121,8 +121,22 @@ LEVELS=(-O0 -O2 -Xcompiler=-ffunction-sections "-Xcompiler=-fPIC,-fno-plt")
 	END
 	gcc -c -fPIC own.c
 	base_object && main_calling base
-	library base own.o -Wl,--wrap=__cudaPopCallConfiguration
-	link main.o -lbase -o app
-	run -0 ./app
-	assert_output wrapped
+	archive_each own
+	for wrapper in own.o libown.a; do
+		library base $wrapper -Wl,--wrap=__cudaPopCallConfiguration
+		link main.o -lbase -o app
+		run -0 ./app
+		assert_output wrapped
+	done
+}
+
+@test "the checks link beside a library that leaves the runtime to the program" {
+	base_object && g++ -shared base.o -o libbare.so
+	module other && plain_library other
+	user_object left base && main_calling left other
+	for linker in bfd gold lld mold; do
+		RUNTIME=shared link -fuse-ld=$linker main.o left.o -lbare -lother -o app
+		assert_contains "$(nm app)" __wrap___cudaPopCallConfiguration
+		run -0 ./app
+	done
 }

@@ -182,7 +182,50 @@ renamed_variables_in() {
 	done
 }
 
-@test "they are left alone if it does not, or if they have one image already" {
+@test "that image has the libraries' archs, whatever the program's line says" {
+	export RUNTIME=shared
+	counting_objects "$(gencode sm_80)" && library one && library two
+	rdcwrap -arch=sm_80 main.o -L. -lone -ltwo -cudart shared -Xlinker "-rpath,$PWD" -o app
+	assert_linked app sm_80,sm_90 one two
+
+	fixture one.o "$SOURCES/total.cu" nvcc -dc -arch=sm_75 -Xcompiler -fPIC "${EXPORT_KERNELS[@]}" -DNAME=one
+	library one
+	link main.o -lone -ltwo -o app
+	run registrations app
+	assert_equal "$(grep -c '^image' <<<"$output")" 1
+}
+
+@test "they keep their own if the program has no runtime, or another one than theirs" {
+	assert_own_images() {
+		assert_output "warning: " "total<int> is not that of" &&
+			assert_equal "$(registrations app | grep -c '^image lib')" 2
+	}
+	export RUNTIME=shared
+	counting_objects && library one && library two
+	run -0 rdcwrap -arch=sm_90 main.o -L. -lone -ltwo -cudart none -Xlinker "-rpath,$PWD" -o app
+	assert_own_images
+
+	(use_cuda 12.9 && counting_objects && library one && library two)
+	run -0 link main.o -lone -ltwo -o app
+	assert_own_images
+}
+
+@test "a program that only declares a variable with two first values gets no image that has both" {
+	export RUNTIME=shared
+	echo 'template <class T> extern __constant__ T tens;
+		extern "C" int own_run() { int value; return cudaMemcpyFromSymbol(&value, tens<int>, 4); }' >own.cu
+	fixture own.o own.cu nvcc -dc -arch=sm_90 "${EXPORT_KERNELS[@]}"
+	exported_values && base_object && library right base.o && main_calling own left right
+	run -0 link main.o own.o -lleft -lright -o app
+	assert_output "as without rdcwrap"
+
+	user_object one base && user_object two base && library base
+	library left one.o -lbase && library right two.o -lbase
+	run link main.o own.o -lleft -lright -lbase -o refused
+	assert_refused refused "own.o: its host code names tens<int>" libleft.so libright.so
+}
+
+@test "two libraries are left alone if host code can tell their variables apart, or if they have one image already" {
 	assert_left_alone() {
 		library one "$@" && library two "$@" && link main.o -lone -ltwo -o app &&
 			assert_equal "$(registrations app | grep '^image' | sort | xargs)" \
