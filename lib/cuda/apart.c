@@ -47,6 +47,7 @@ struct separator {
 	struct census census;     /* of the arch in hand */
 	const char *why_not_one_lto;
 	struct map unlike_in_ir; /* functions that cannot be renamed, but that LTO may inline */
+	struct map declarers;    /* see declarers_of */
 	struct slots renamed;    /* by module: what stands for it */
 };
 
@@ -147,27 +148,37 @@ static bool check_merging(struct separator *separator, const struct copy *keeper
 	            is_mangled ? "link it through rdcwrap" : "make it static");
 }
 
-/*
- * A program that only declares a variable may get a copy of its host symbol from the linker, which
- * is then neither file's. Nor is it clear which of the two it means.
- */
-static bool check_declarers(const struct separator *separator, const struct copy *keeper,
-                            const struct copy *copy, const char *name)
+/* Maps the host symbols that a program's objects refer to, but do not define, to one of those. */
+static const struct map *declarers_of(struct separator *separator)
 {
-	if (separator->link->inputs.shared || !keeper->holder->library)
-		return true;
+	if (separator->declarers.entries)
+		return &separator->declarers;
 	vec_each (object, &separator->link->inputs.objects)
 		if (!object_is_shared(object) &&
 		    loading_of(separator->unit->selection->loading, object) != LOAD_NEVER)
 			vec_each (symbol, &object_symbols(object)->list)
-				if (!symbol.defined && str_equal(symbol.name, name))
-					return fail(
-						"%s: its host code names %s, which has one first "
-						"value in %s and another in %s; compile both alike",
-						object->name, demangle(name),
-						keeper->module->object->name,
-						copy->module->object->name);
-	return true;
+				if (!symbol.defined)
+					map_add(&separator->declarers, symbol.name, object);
+	return &separator->declarers;
+}
+
+/*
+ * A program that only declares a variable may get a copy of its host symbol from the linker, which
+ * is then neither file's. Nor is it clear which of the two it means.
+ */
+static bool check_declarers(struct separator *separator, const struct copy *keeper,
+                            const struct copy *copy, const char *name)
+{
+	if (separator->link->inputs.shared || !keeper->holder->library)
+		return true;
+
+	const struct object *declarer = map_get(declarers_of(separator), name);
+
+	return !declarer ||
+	       fail("%s: its host code names %s, which has one first value in %s and another in "
+	            "%s; compile both alike",
+	            declarer->name, demangle(name), keeper->module->object->name,
+	            copy->module->object->name);
 }
 
 /* Copies of a variable that are like each other stay one, under the first one's new name. */

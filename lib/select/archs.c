@@ -203,8 +203,7 @@ static bool infer(struct graph *graph, const struct unit *unit, struct args *out
 
 bool archs_choose(struct graph *graph, const struct unit *unit, struct args *out)
 {
-	/* Without rdcwrap, such libraries have all of their archs, whatever the program's line
-	 * says. */
+	/* Libraries that only share a variable keep their archs, as they do without rdcwrap. */
 	bool is_for_variables = unit->selection->shared.len && !unit_own_module(unit);
 
 	if (!is_for_variables && !archs_asked(graph->link, unit->backend, out))
