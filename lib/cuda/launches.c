@@ -25,23 +25,17 @@ bool launches_has_kernels(const struct device_side *side)
 	return device_side_may_import(side, LAUNCH_ENDS);
 }
 
-static bool add_check(const struct link *link, const char *function, const char *name,
-                      struct span object, struct additions *out)
-{
-	if (wrappers_taken_by_user(link, function))
-		return true;
-	explain("adding a check to %s, since a launch may cross to another CUDA runtime", function);
-	return wrappers_add(link, name, object, out);
-}
-
 bool launches_guard(const struct device_side *side, bool as_caller, struct additions *out)
 {
-	uint16_t machine = side->link->inputs.machine;
+	const struct link *link = side->link;
+	uint16_t machine = link->inputs.machine;
 
-	as_caller = as_caller && device_side_may_import(side, LAUNCH);
-	if (!processor_has_runtime(machine) || !(as_caller || launches_has_kernels(side)))
+	as_caller = as_caller && device_side_may_import(side, LAUNCH) &&
+	            !wrappers_taken_by_user(link, LAUNCH);
+	if (!processor_has_runtime(machine) || wrappers_taken_by_user(link, LAUNCH_ENDS) ||
+	    !(as_caller || launches_has_kernels(side)))
 		return true;
-	return add_check(side->link, LAUNCH_ENDS, "launch_callee.o", callee_object(machine), out) &&
-	       (!as_caller ||
-	        add_check(side->link, LAUNCH, "launch_caller.o", caller_object(machine), out));
+	explain("adding a check on launches, since one may cross to another CUDA runtime");
+	return wrappers_add(link, "launches.o",
+	                    as_caller ? caller_object(machine) : callee_object(machine), out);
 }

@@ -10,6 +10,8 @@ bool launches_has_kernels(const struct device_side *side);
 
 /*
  * Has the output stop the process when such a launch reaches one of them. With `as_caller` it also
- * looks for launches of its own that were lost, for the sake of a library that would not.
+ * looks for launches of its own that were lost, for the sake of a library that would not. That
+ * counts any launch of another file's kernel, so is only for an output that shares its runtime with
+ * none.
  */
 bool launches_guard(const struct device_side *side, bool as_caller, struct additions *out);

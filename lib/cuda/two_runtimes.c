@@ -134,13 +134,12 @@ struct checker {
 	bool may_lose_launches;   /* to such a library, if that would not notice */
 };
 
-/* Whether a launch through a pointer could be of a kernel that shares the output's runtime. */
-static bool has_launchable_kernels(const struct checker *checker)
+static bool shares_its_runtime(const struct checker *checker)
 {
 	vec_each (library, &checker->side->link->libraries.list)
 		if (!checker->runtime.is_static && two_runtimes_has_shared(library))
 			return true;
-	return launches_has_kernels(checker->side);
+	return false;
 }
 
 /* The first of `names` that the object's host code surely uses through its own runtime, or NULL. */
@@ -166,7 +165,11 @@ static const char *used_by(const struct checker *checker, const struct object *o
 	vec_each (kernel, &kernels)
 		if (map_get(&callees, kernel))
 			return kernel;
-	return has_launchable_kernels(checker) ? NULL : kernels.items[0];
+
+	/* A launch through a pointer may be of any kernel that has the output's runtime. */
+	return launches_has_kernels(checker->side) || shares_its_runtime(checker)
+	               ? NULL
+	               : kernels.items[0];
 }
 
 static bool names_any(const struct device_side *side, const struct map *names)
@@ -204,8 +207,8 @@ static bool check_host_uses(struct checker *checker, const struct unit *unit,
 				"have a CUDA runtime each; " ONE_RUNTIME,
 				object->name, demangle(name), library->name, side->link->output);
 	}
-	checker->may_lose_launches |=
-		!library->identity && names.entries && names_any(side, &names);
+	checker->may_lose_launches |= !library->identity && names.entries &&
+	                              names_any(side, &names) && !shares_its_runtime(checker);
 	return true;
 }
 

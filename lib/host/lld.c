@@ -227,6 +227,11 @@ static bool means_the_same(const struct arg *arg, bool shared)
 		return shared && is_plain_version_script(arg->value);
 	case LD_exclude_libs:
 		return shared && str_equal(arg->value, "ALL");
+	case LD_wrap: /* ours, for functions that the CUDA runtime never calls itself */
+		return str_among(arg->value,
+		                 "__cudaPushCallConfiguration __cudaPopCallConfiguration "
+		                 "__cudaRegisterFunction __cudaRegisterVar "
+		                 "__cudaRegisterManagedVar __cudaInitModule");
 	case LD_soname:
 	case LD_h:
 		return shared;
@@ -262,6 +267,8 @@ static void read_options(const struct call *call, struct ld_inputs *inputs,
 			args_add(&inputs->rpath_links, arg.value);
 		else if (arg_is(&arg, LD_undefined))
 			ld_add_root(symbols, arg.value);
+		else if (arg_is(&arg, LD_wrap))
+			map_add(&symbols->wrapped, arg.value, arg.value);
 		else if (arg_is(&arg, LD_z) && str_equal(arg.value, "noexecstack"))
 			symbols->no_executable_stack = true;
 

@@ -185,8 +185,21 @@ static void discard_repeated_group(struct ld_symbols *symbols, const struct elf 
 			discarded[word] = true;
 }
 
+/* What --wrap makes of a reference. */
+static const char *redirected(const struct ld_symbols *symbols, const char *name)
+{
+	const char *real = str_after(name, "__real_");
+
+	if (real && map_get(&symbols->wrapped, real))
+		return real;
+	return map_get(&symbols->wrapped, name) ? str_format("__wrap_%s", name) : name;
+}
+
 static struct ld_symbol *add_object_symbol(struct ld_symbols *symbols, struct elf_symbol entry)
 {
+	if (entry.section == SHN_UNDEF && symbols->wrapped.entries)
+		entry.name = redirected(symbols, entry.name);
+
 	const char *at = strchr(entry.name, '@');
 	const char *name = at ? str_copy(entry.name, (size_t)(at - entry.name)) : entry.name;
 	struct ld_symbol *symbol =
@@ -409,6 +422,9 @@ void ld_check_symbols(struct ld_symbols *symbols)
 			continue;
 		if (map_get(&warned, symbol->name))
 			fault = "has a link warning";
+		else if (map_get(&symbols->wrapped, symbol->name) &&
+		         (!symbol->definition || symbol->wanted_by_library))
+			fault = "is wrapped, and is undefined here or in a shared library";
 		else if (symbol->definition <= LD_DEFINED_IN_LIBRARY)
 			fault = foreign_fault(symbols, symbol);
 		else if (symbol->hidden && symbol->wanted_by_library)

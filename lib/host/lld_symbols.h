@@ -34,6 +34,7 @@ struct ld_symbols {
 	/* What the line says. */
 	bool shared, pie, no_executable_stack;
 	bool checks_libraries; /* their undefined symbols are errors */
+	struct map wrapped;    /* the names given to --wrap */
 
 	struct map by_name, groups, priorities;
 	VEC(struct ld_symbol *) all;

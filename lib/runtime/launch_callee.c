@@ -4,19 +4,9 @@
  */
 #include "runtime/launches.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-pop_configuration __real___cudaPopCallConfiguration;
-HIDDEN pop_configuration __wrap___cudaPopCallConfiguration;
-
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 int __wrap___cudaPopCallConfiguration(struct dimensions *grid, struct dimensions *block,
                                       size_t *shared_memory, void *stream)
 {
-	int status = __real___cudaPopCallConfiguration(grid, block, shared_memory, stream);
-
-	if (status == NO_CONFIGURATION)
-		stop("a kernel of %s cannot be launched from another file, since they have a CUDA "
-		     "runtime each; " ONE_RUNTIME,
-		     own_name());
-	return status;
+	return checked_pop(grid, block, shared_memory, stream);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

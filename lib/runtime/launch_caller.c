@@ -1,43 +1,39 @@
 /*
- * Fails the process if a launch from this file went to a library that has another CUDA runtime, and
- * so did nothing. It is for libraries that lack launch_callee.c. Such a launch leaves its grid with
- * our runtime, where it is found when the thread ends. This goes into users' programs: libc, and
- * the C++ runtime that all CUDA code needs.
+ * Takes the place of launch_callee.c in a file that may launch a kernel of a library which has
+ * neither its CUDA runtime nor that check. Such a launch begins here and never ends, so the two are
+ * counted, and the process fails if any is left over. This goes into users' programs: libc only.
  */
 #include "runtime/launches.h"
+
+#include <stdatomic.h>
+
+static atomic_long unfinished;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 push_configuration __real___cudaPushCallConfiguration;
 HIDDEN push_configuration __wrap___cudaPushCallConfiguration;
-pop_configuration __real___cudaPopCallConfiguration;
-int cudaPeekAtLastError(void);
-int cudaGetLastError(void);
-
-int __cxa_thread_atexit(void (*function)(void *), void *data, void *file);
-extern char __dso_handle HIDDEN;
-
-static void check_thread(void *stream)
-{
-	struct dimensions grid, block;
-	size_t shared_memory;
-	int earlier_error = cudaPeekAtLastError();
-
-	if (!__real___cudaPopCallConfiguration(&grid, &block, &shared_memory, &stream))
-		stop("%s launched a library's kernel, which did not run, since they have a CUDA "
-		     "runtime each; " ONE_RUNTIME,
-		     own_name());
-	if (!earlier_error)
-		cudaGetLastError(); /* destructors are still to run, and must not see ours */
-}
 
 unsigned __wrap___cudaPushCallConfiguration(struct dimensions grid, struct dimensions block,
                                             size_t shared_memory, void *stream)
 {
-	static _Thread_local bool is_watched;
 	unsigned status = __real___cudaPushCallConfiguration(grid, block, shared_memory, stream);
 
-	if (!is_watched)
-		is_watched = !__cxa_thread_atexit(check_thread, NULL, &__dso_handle);
+	unfinished += !status;
 	return status;
 }
+
+int __wrap___cudaPopCallConfiguration(struct dimensions *grid, struct dimensions *block,
+                                      size_t *shared_memory, void *stream)
+{
+	unfinished--;
+	return checked_pop(grid, block, shared_memory, stream);
+}
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+__attribute__((destructor)) static void check_launches(void)
+{
+	if (unfinished > 0)
+		stop("%s launched a library's kernel, which did not run, since they have a CUDA "
+		     "runtime each; " ONE_RUNTIME,
+		     own_name());
+}

@@ -76,17 +76,6 @@ plain_program() {
 	done
 }
 
-@test "the check for such a launch leaves no error for the program's destructors" {
-	launcher_objects -DOWN=2 && plain_library base
-	cat >last.c <<-'END'
-		int printf(const char *, ...), cudaGetLastError(void), atexit(void (*)(void));
-		static void last(void) { printf("error=%d\n", cudaGetLastError()); }
-		int last_run(void) { return atexit(last); }
-	END
-	main_calling launcher last && gcc -c last.c && link main.o launcher.o last.o -lbase -o app
-	assert_equal "$(./app | xargs)" "launcher=7 last=0 error=0"
-}
-
 @test "a library and a program with different kinds of runtime share a managed variable" {
 	RUNTIME=shared siblings
 	assert_runs "left=1 calls=1" link main.o left.o -lbase -l:libcudart_static.a

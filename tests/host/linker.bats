@@ -259,6 +259,22 @@ assert_runs_with() {
 	assert_runs_with bfd 1 both.o -Wl,--wrap=h
 }
 
+@test "but with those that rdcwrap adds, which give a library the same CUDA symbols under both" {
+	echo 'static __managed__ int value; static __global__ void kernel() { value++; }
+		extern "C" int base_run() { kernel<<<1, 1>>>(); return 1; }' >wrapped.cu
+	fixture base.o wrapped.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC && archive_each base
+	for runtime in -l:libcudart_static.a -lcudart; do
+		for setting in auto keep; do
+			rdcwrap --rdcwrap-linker=$setting g++ -shared -Wl,-u,base_run libbase.a -L"$(cuda_library_dir)" \
+				$runtime -o lib$setting.so
+			nm -D lib$setting.so | awk '/cuda/ { print $NF }' | sort >$setting.names
+		done
+		assert_equal "$(linker_of libauto.so) $(linker_of libkeep.so)" "lld bfd"
+		assert_contains "$(nm libauto.so)" __wrap___cudaPopCallConfiguration __wrap___cudaInitModule
+		diff auto.names keep.names
+	done
+}
+
 @test "not where an archive member initialises a common block" {
 	c_object common 'int block; int word(void) { return block; }' -fcommon
 	c_object data 'int block = 42;'

@@ -95,7 +95,7 @@ LEVELS=(-O0 -O2 -Xcompiler=-ffunction-sections "-Xcompiler=-fPIC,-fno-plt")
 }
 
 # bats test_tags=toolkits
-@test "a plain library cannot tell, so the program fails once the launching thread ends" {
+@test "a plain library cannot tell, so the program fails as it ends, whichever thread launched" {
 	launcher_objects -DOWN=2 -DBY_POINTER && plain_library base
 	for linker in bfd gold lld mold; do
 		link -fuse-ld=$linker main.o launcher.o -lbase -o app
@@ -111,7 +111,26 @@ LEVELS=(-O0 -O2 -Xcompiler=-ffunction-sections "-Xcompiler=-fPIC,-fno-plt")
 	END
 	link -pthread threads.cpp launcher.o -lbase -o app
 	run -127 ./app
-	refute_output joined
+	assert_output joined "which did not run"
+}
+
+@test "that check does not keep a plug-in loaded, and is left out where a launch may end elsewhere" {
+	launcher_objects -DOWN=2 -Xcompiler -fPIC && plain_library base
+	library launcher -lbase
+	assert_contains "$(nm liblauncher.so)" __wrap___cudaPushCallConfiguration
+	run -0 python3 -c 'import ctypes, _ctypes
+library = ctypes.CDLL("./liblauncher.so")
+library.launcher_run()
+_ctypes.dlclose(library._handle)
+print("liblauncher" in open("/proc/self/maps").read())'
+	assert_equal "$output" False
+
+	echo 'extern "C" __global__ void other_kernel(int *);
+		extern "C" int own_run() { other_kernel<<<1, 1>>>(0); return 0; }' >own.cu
+	module other "${EXPORT_KERNELS[@]}" && RUNTIME=shared library other
+	fixture own.o own.cu nvcc -dc -arch=sm_90 "${EXPORT_KERNELS[@]}" && main_calling launcher own
+	RUNTIME=shared link main.o launcher.o own.o -lbase -lother -o app
+	run -0 ./app
 }
 
 @test "a wrapper of the user's own is left in charge" {

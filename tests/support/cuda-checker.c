@@ -191,8 +191,10 @@ static void register_kernel(const struct image *image, void *host, void *device,
 static void register_variable(const struct image *image, void *host, void *device, const char *name)
 {
 	(void)device;
+
+	/* An inline constant has one host symbol, and a static copy in each module. */
 	for (const struct name *v = registered_variables; v; v = v->next)
-		if (v->host == host && strcmp(v->text, name) != 0)
+		if (v->host == host && strcmp(v->text, name) != 0 && !strstr(name, "__nv_static_"))
 			fprintf(report, "problem: %s and %s have one host symbol\n", v->text, name);
 	remember(&registered_variables, name, strlen(name));
 	registered_variables->host = host;
