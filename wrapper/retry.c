@@ -104,25 +104,29 @@ static const struct unit *failed_unit(const struct attempt *attempt)
 	return device_side_unit_of(&attempt->device, &attempt->device_jobs, attempt->failed);
 }
 
-static bool learn(struct graph *graph, const struct attempt *attempt, struct lessons *lessons)
+/* The lessons that depend on what it was that failed. */
+static bool learn_from_step(struct graph *graph, const struct attempt *attempt,
+                            struct lessons *lessons)
 {
 	bool tool_failed = attempt->failed && !attempt->failed->action;
 	const struct unit *unit = tool_failed ? failed_unit(attempt) : NULL;
 
-	if (graph->failed)
-		return false;
 	if (!tool_failed)
-		return learn_to_skip_libraries(graph->link, &attempt->selection, lessons) ||
-		       learn_to_keep_variables(&attempt->selection, lessons);
+		return learn_to_skip_libraries(graph->link, &attempt->selection, lessons);
 	if (!unit)
 		return spares_leave_out(graph, &attempt->selection, &attempt->host.changes,
-		                        lessons) ||
-		       learn_to_keep_variables(&attempt->selection, lessons);
+		                        lessons);
 	return learn_to_keep_links(unit, lessons) || learn_to_defer(graph->link, unit, lessons) ||
 	       learn_to_skip_libraries(graph->link, &attempt->selection, lessons) ||
 	       spares_leave_out(graph, &attempt->selection, NULL, lessons) ||
-	       learn_to_link_whole(unit, lessons) ||
-	       learn_to_keep_variables(&attempt->selection, lessons);
+	       learn_to_link_whole(unit, lessons);
+}
+
+/* To stop sharing a variable changes what the program does, so it is the last resort. */
+static bool learn(struct graph *graph, const struct attempt *attempt, struct lessons *lessons)
+{
+	return !graph->failed && (learn_from_step(graph, attempt, lessons) ||
+	                          learn_to_keep_variables(&attempt->selection, lessons));
 }
 
 static int report_failure(struct graph *graph, const struct attempt *attempt)

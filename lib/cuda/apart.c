@@ -389,12 +389,10 @@ bool apart_plan(const struct link *link, const struct unit *unit,
 
 	if (!unit->sharing.libraries.len || !list_holders(&separator))
 		return true;
-
-	bool ok = true;
-
 	vec_each (arch, &unit->archs)
-		ok = ok && settle_arch(&separator, &out->groups, arch);
-	if (!ok || !compile_apart(&separator, jobs, out))
+		if (!settle_arch(&separator, &out->groups, arch))
+			return false;
+	if (!compile_apart(&separator, jobs, out))
 		return false;
 	choose_tags(&separator);
 	rename_in(&separator, &out->groups);

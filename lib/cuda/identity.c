@@ -8,6 +8,7 @@
 #include "cuda/ir.h"
 #include "cuda/symbols.h"
 #include "cuda/two_runtimes.h"
+#include "cuda/wrappers.h"
 #include "job/threads.h"
 #include "runtime/library.h"
 #include "select/twins.h"
@@ -255,11 +256,8 @@ bool identity_add(const struct backend *self, const struct device_side *side, st
 	vec_each (member, &members)
 		respells = respells || member.digest.has_private_names ||
 		           may_register_templates(member.module);
-	if (respells) {
-		elf_writer_add_runtime(&writer, names_object(side->link->inputs.machine));
-		additions_add(out, ADD_LINKER_WORD, "--wrap=__cudaRegisterFunction");
-		additions_add(out, ADD_LINKER_WORD, "--wrap=__cudaRegisterVar");
-	}
+	if (respells)
+		wrappers_write(side->link, &writer, names_object(side->link->inputs.machine), out);
 	out->stamp = rank(&members);
 	write_table(&writer, &members, out->stamp);
 	two_runtimes_mark(side, &writer);

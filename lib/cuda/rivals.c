@@ -278,6 +278,7 @@ void rivals_find_variables(const struct objects *libraries, struct common_variab
 {
 	struct objects sharing = { 0 };
 	struct map owners = { 0 };
+	struct slots users = { 0 }; /* by object: its host code uses variables */
 
 	vec_each (library, libraries)
 		if (two_runtimes_has_shared(library))
@@ -285,11 +286,15 @@ void rivals_find_variables(const struct objects *libraries, struct common_variab
 	for (size_t i = 0; sharing.len > 1 && i < sharing.len; i++) {
 		const struct object *library = sharing.items[i];
 		struct args names = taken_from_earlier(library, false, &owners), used = { 0 };
-		bool uses = host_uses_variables(library);
 
-		vec_each (name, &names)
-			if (uses || host_uses_variables(map_get(&owners, name)))
+		if (host_uses_variables(library))
+			slots_set(&users, library->index, library);
+		vec_each (name, &names) {
+			const struct object *first = map_get(&owners, name);
+
+			if (slots_get(&users, library->index) || slots_get(&users, first->index))
 				args_add(&used, name);
+		}
 		used = state_among(library, &used);
 		vec_each (name, &used)
 			vec_push(out,

@@ -111,8 +111,9 @@ static void add_runtime(struct adder *adder, const char *path)
 /* For a runtime that we take from the toolkit, rather than one that the line names. */
 static bool check_toolkit_version(const struct adder *adder, const char *runtime)
 {
-	const struct toolkit *toolkit = major_of(runtime) ? NULL : toolkit_of(adder->side->link);
-	unsigned major = toolkit ? toolkit_version(toolkit) / 10 : major_of(runtime);
+	unsigned named = major_of(runtime);
+	const struct toolkit *toolkit = named ? NULL : toolkit_of(adder->side->link);
+	unsigned major = toolkit ? toolkit_version(toolkit) / 10 : named;
 	const struct object *unfit = object_unfit_for(adder, major);
 
 	return !unfit ||

@@ -212,25 +212,33 @@ static bool check_host_uses(struct checker *checker, const struct unit *unit,
 	return true;
 }
 
-/*
- * One runtime registers the image, and the library's is handed what that returns. The output's own
- * code says best which the first is.
- */
+/* Gives the runtime the version of the output's own code, which says best what it must be. */
+static struct output_runtime as_compiled_for(const struct unit *unit, struct output_runtime runtime)
+{
+	const struct module *module = unit_own_module(unit);
+
+	if (!module && runtime.major)
+		return runtime;
+	if (!module)
+		module = unit->modules.list.items[0];
+	runtime.path = module->object->name;
+	runtime.major = cuda_origin(&module->codes).version / 10;
+	return runtime;
+}
+
+/* One runtime registers the image, and the library's is handed what that returns. */
 static bool check_versions(const struct link *link, const struct unit *unit,
                            const struct object *library, struct output_runtime runtime)
 {
-	const struct module *first = unit_own_module(unit);
 	unsigned other = cuda_origin(&library->modules.items[0]->codes).version / 10;
 
-	if (first || !runtime.major) {
-		first = first ? first : unit->modules.list.items[0];
-		runtime.path = first->object->name;
-		runtime.major = cuda_origin(&first->codes).version / 10;
-	}
-	return !runtime.major || !other || runtime.major == other ||
-	       fail("%s: it has the runtime of CUDA %u, so cannot share device code in %s with %s, "
-	            "which is from CUDA %u; build both with one major version",
-	            library->name, other, link->output, runtime.path, runtime.major);
+	runtime = as_compiled_for(unit, runtime);
+	if (runtime.major && other && runtime.major != other)
+		return fail(
+			"%s: it has the runtime of CUDA %u, so cannot share device code in %s with "
+			"%s, which is from CUDA %u; build both with one major version",
+			library->name, other, link->output, runtime.path, runtime.major);
+	return true;
 }
 
 static bool check_unit(struct checker *checker, const struct unit *unit)

@@ -1,7 +1,5 @@
 #include "cuda/wrappers.h"
 
-#include "binary/elf_writer.h"
-
 bool wrappers_taken_by_user(const struct link *link, const char *function)
 {
 	vec_each (option, &link->inputs.options)
@@ -10,23 +8,28 @@ bool wrappers_taken_by_user(const struct link *link, const char *function)
 	return false;
 }
 
-bool wrappers_add(const struct link *link, const char *name, struct span object,
-                  struct additions *out)
+void wrappers_write(const struct link *link, struct elf_writer *writer, struct span object,
+                    struct additions *out)
 {
-	struct elf_writer writer = elf_writer_new(link->inputs.machine, "rdcwrap-wrappers");
-
-	elf_writer_add_runtime(&writer, object);
-	vec_each (symbol, &writer.symbols) {
+	elf_writer_add_runtime(writer, object);
+	vec_each (symbol, &writer->symbols) {
 		const char *function = str_after(symbol->name, "__wrap_");
 
 		if (!function || symbol->binding != STB_GLOBAL)
 			continue;
 		additions_add(out, ADD_LINKER_WORD, str_format("--wrap=%s", function));
 
-		/* GNU ld takes a library's import for a use of ours, which may then not be hidden.
-		 */
+		/* GNU ld takes a library's import for a use of ours, and refuses a hidden one. */
 		if (!link->inputs.shared)
 			symbol->other = STV_DEFAULT;
 	}
+}
+
+bool wrappers_add(const struct link *link, const char *name, struct span object,
+                  struct additions *out)
+{
+	struct elf_writer writer = elf_writer_new(link->inputs.machine, "rdcwrap-wrappers");
+
+	wrappers_write(link, &writer, object, out);
 	return additions_write_object(out, name, elf_writer_finish(&writer));
 }

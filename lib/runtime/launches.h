@@ -4,7 +4,6 @@
 
 #include "runtime/stop.h"
 
-#define HIDDEN __attribute__((visibility("hidden")))
 #define NO_CONFIGURATION 52 /* cudaErrorMissingConfiguration */
 
 struct dimensions {

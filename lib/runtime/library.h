@@ -18,6 +18,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* For the runtime's symbols that must not reach beyond their own file. */
+#define HIDDEN __attribute__((visibility("hidden")))
+
 #define LIBRARY_SECTION ".rdcwrap.library"
 #define LIBRARY_FORMAT 2
 #define LIBRARY_TAKER "rdcwrap_takes_over_"

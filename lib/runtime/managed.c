@@ -12,8 +12,6 @@
 #include <stddef.h>
 #include <stdlib.h>
 
-#define HIDDEN __attribute__((visibility("hidden")))
-
 struct variable {
 	void **address;
 	struct variable *next;

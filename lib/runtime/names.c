@@ -11,8 +11,6 @@
 
 #include <stdlib.h>
 
-#define HIDDEN __attribute__((visibility("hidden")))
-
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 typedef void register_function(void **handle, const char *stub, const char *device_name,
                                const char *name, int thread_limit, void *thread, void *block,

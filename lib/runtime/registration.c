@@ -20,7 +20,6 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#define HIDDEN __attribute__((visibility("hidden")))
 #define FATBIN_HEADER_SIZE 16 /* it ends in the size of the rest */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

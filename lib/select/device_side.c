@@ -15,10 +15,10 @@ bool device_side_plan(const struct link *link, const struct selection *selection
 		struct device_link *device = NEW(struct device_link);
 
 		*device = (struct device_link){ .unit = unit, .archs = unit->archs };
-		vec_push(&out->links, device);
 		if (!unit->backend->plan_device_link(link, device, jobs))
 			return false;
 		device->end_job = jobs->list.len;
+		vec_push(&out->links, device);
 	}
 	return true;
 }
