@@ -1,5 +1,7 @@
 #include "binary/processor.h"
 
+#include "base/arena.h"
+
 #include <elf.h>
 
 uint16_t processor_native(void)
@@ -100,6 +102,51 @@ bool processor_relocates_call(uint16_t machine, const Elf64_Rela *rela, struct s
 	if (machine == EM_AARCH64)
 		return type == R_AARCH64_CALL26 || type == R_AARCH64_JUMP26;
 	return machine == EM_X86_64 && x86_64_relocates_call(rela, code);
+}
+
+/* x86-64 counts from the end of the instruction. */
+uint64_t processor_call_offset(uint16_t machine, const Elf64_Rela *rela)
+{
+	return (uint64_t)rela->r_addend + (machine == EM_X86_64 ? sizeof(int32_t) : 0);
+}
+
+/* Such an instruction ends in a byte that says "relative to the next one", and the distance. */
+static void x86_64_count_loads(struct span code, uint64_t address, struct slot_loads *table)
+{
+	int32_t distance;
+
+	for (size_t at = 1; span_read(code, at, &distance, sizeof(distance)); at++) {
+		uint64_t offset =
+			address + at + sizeof(distance) + (uint64_t)distance - table->address;
+
+		if (offset / 8 < table->len && !(offset % 8) && (code.data[at - 1] & 0xc7) == 0x05)
+			table->counts[offset / 8]++;
+	}
+}
+
+/*
+ * `ldr` has only the offset from a page that some earlier instruction chose, so it counts for that
+ * slot of every page, unless it reads the stack.
+ */
+static void aarch64_count_loads(struct span code, struct slot_loads *table)
+{
+	size_t in_page[4096 / 8] = { 0 };
+	uint32_t word;
+
+	for (size_t at = 0; span_read(code, at, &word, sizeof(word)); at += sizeof(word))
+		if ((word & 0xffc00000) == 0xf9400000 && (word >> 5 & 31) != 31)
+			in_page[(word >> 10) % COUNT(in_page)]++;
+	for (size_t i = 0; i < table->len; i++)
+		table->counts[i] += in_page[(table->address / 8 + i) % COUNT(in_page)];
+}
+
+void processor_count_loads(uint16_t machine, struct span code, uint64_t address,
+                           struct slot_loads *table)
+{
+	if (machine == EM_X86_64)
+		x86_64_count_loads(code, address, table);
+	else if (machine == EM_AARCH64)
+		aarch64_count_loads(code, table);
 }
 
 static enum relocation_kind x86_64_kind(uint32_t type)

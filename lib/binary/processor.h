@@ -48,6 +48,19 @@ uint32_t processor_protection_property(uint16_t machine);
 /* Whether a relocation of `code` is that of a direct call, or of a jump that ends a function. */
 bool processor_relocates_call(uint16_t machine, const Elf64_Rela *rela, struct span code);
 
+/* How far into a section the call leads that such a relocation makes to the section's symbol. */
+uint64_t processor_call_offset(uint16_t machine, const Elf64_Rela *rela);
+
+/* A table of 64-bit slots, with a count for each. */
+struct slot_loads {
+	uint64_t address;
+	size_t *counts, len;
+};
+
+/* Adds the instructions of `code` that read each slot. It may take others for such too. */
+void processor_count_loads(uint16_t machine, struct span code, uint64_t address,
+                           struct slot_loads *table);
+
 /* How a relocation fares in a shared library. */
 enum relocation_kind {
 	RELOCATION_FINE,

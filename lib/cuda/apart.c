@@ -13,7 +13,7 @@
  * only in libraries that have an identity, so what others register keeps its name.
  *
  * A template's variable is meant to exist once. It is renamed only if its first values differ, and
- * then runtime/host_symbols.c sees that each file's host code means its own.
+ * then runtime/host_symbols.c and cuda/inline_users.h see that each file's host code means its own.
  *
  * LTO merges by name too, before it inlines, and IR cannot be renamed. So unless all copies are
  * seen to be alike, each file's IR is first made into PTX by itself, as in the file's own link.
@@ -23,6 +23,7 @@
 #include "base/diag.h"
 #include "binary/demangle.h"
 #include "cuda/census.h"
+#include "cuda/inline_users.h"
 #include "cuda/ir.h"
 #include "cuda/ir_compile.h"
 #include "cuda/lto_apart.h"
@@ -48,6 +49,7 @@ struct separator {
 	const char *why_not_one_lto;
 	struct map unlike_in_ir; /* functions that cannot be renamed, but that LTO may inline */
 	struct map declarers;    /* see declarers_of */
+	struct map kinds;        /* of the names that some holder changes: a struct gpu_symbol */
 	struct slots renamed;    /* by module: what stands for it */
 };
 
@@ -186,7 +188,8 @@ static bool rename_copy(struct separator *separator, const struct copies *copies
                         const struct copy *keeper, const struct copy *copy, const char *name)
 {
 	struct census *census = &separator->census;
-	bool is_variable = census_is_variable(census_symbol(census, copy, name));
+	const struct gpu_symbol *symbol = census_symbol(census, copy, name);
+	bool is_variable = census_is_variable(symbol);
 	const char *tag = NULL;
 
 	if (map_get(&copy->holder->renaming.tags, name))
@@ -200,6 +203,7 @@ static bool rename_copy(struct separator *separator, const struct copies *copies
 	explain("%s: its %s gets another name, as %s has other code for it",
 	        copy->module->object->name, demangle(name), keeper->module->object->name);
 	renaming_add(&copy->holder->renaming, name, tag ? tag : copy->holder->tag);
+	map_add(&separator->kinds, name, symbol);
 	separator->why_not_one_lto = "some of their symbols get other names";
 	return true;
 }
@@ -341,6 +345,46 @@ static bool compile_apart(struct separator *separator, struct jobs *jobs, struct
 	return true;
 }
 
+/* ---- Host code ---- */
+
+static void add_disagreements(const struct separator *separator, const struct holder *one,
+                              const struct holder *other, struct disagreement *out)
+{
+	vec_each (name, &one->renaming.list) {
+		const struct gpu_symbol *symbol = map_get(&separator->kinds, name);
+
+		if (map_get(&one->renaming.tags, name) == map_get(&other->renaming.tags, name))
+			continue;
+		if (symbol->kind == GPU_KERNEL)
+			map_add(&out->kernels, name, name);
+		else if (is_registered(out->later, symbol))
+			args_add(&out->variables, name);
+	}
+}
+
+/* The holders are in the order in which they are loaded. */
+static bool check_host_code(const struct separator *separator)
+{
+	struct objects own = modules_own_objects(&separator->unit->modules.list);
+
+	vec_each (later, &separator->holders) {
+		for (size_t i = 0; i < later->index; i++) {
+			const struct holder *first = separator->holders.items[i];
+			struct disagreement files = { .later = later->library };
+
+			if (first->library)
+				vec_push(&files.first, first->library);
+			else
+				files.first = own;
+			add_disagreements(separator, first, later, &files);
+			add_disagreements(separator, later, first, &files);
+			if (files.variables.len && !inline_users_check(&files))
+				return false;
+		}
+	}
+	return true;
+}
+
 /* ---- Renaming ---- */
 
 static void choose_tags(const struct separator *separator)
@@ -392,7 +436,7 @@ bool apart_plan(const struct link *link, const struct unit *unit,
 	vec_each (arch, &unit->archs)
 		if (!settle_arch(&separator, &out->groups, arch))
 			return false;
-	if (!compile_apart(&separator, jobs, out))
+	if (!compile_apart(&separator, jobs, out) || !check_host_code(&separator))
 		return false;
 	choose_tags(&separator);
 	rename_in(&separator, &out->groups);

@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "cuda/arch.h"
 #include "cuda/builtins.h"
+#include "cuda/common_variables.h"
 #include "cuda/compile.h"
 #include "cuda/cuda.h"
 #include "cuda/cut_out.h"
@@ -13,7 +14,6 @@
 #include "cuda/module.h"
 #include "cuda/nvlink.h"
 #include "cuda/nvlink_errors.h"
-#include "cuda/rivals.h"
 #include "cuda/runtime.h"
 #include "cuda/scan.h"
 #include "cuda/symbols.h"
@@ -112,7 +112,7 @@ const struct backend cuda_backend = {
 	.find_missing = cuda_find_missing,
 	.links_across_libraries = true,
 	.entry_prefix = CUDA_ENTRY,
-	.find_common_variables = rivals_find_variables,
+	.find_common_variables = common_variables_find,
 	.code_digest = cuda_code_digest,
 	.source_in_id = cuda_source_in_id,
 	.link_time = cuda_link_time,

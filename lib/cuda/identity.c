@@ -5,6 +5,7 @@
 #include "binary/runtime_objects.h"
 #include "cuda/arch.h"
 #include "cuda/cuda.h"
+#include "cuda/inline_users.h"
 #include "cuda/ir.h"
 #include "cuda/symbols.h"
 #include "cuda/two_runtimes.h"
@@ -261,5 +262,6 @@ bool identity_add(const struct backend *self, const struct device_side *side, st
 	out->stamp = rank(&members);
 	write_table(&writer, &members, out->stamp);
 	two_runtimes_mark(side, &writer);
+	inline_users_record(&side->selection->modules.list, &writer);
 	return additions_write_object(out, "identity.o", elf_writer_finish(&writer));
 }

@@ -10,8 +10,6 @@ bool launches_has_kernels(const struct device_side *side);
 
 /*
  * Has the output stop the process when such a launch reaches one of them. With `as_caller` it also
- * looks for launches of its own that were lost, for the sake of a library that would not. That
- * counts any launch of another file's kernel, so is only for an output that shares its runtime with
- * none.
+ * looks for launches of its own that were lost, for the sake of a library that would not.
  */
 bool launches_guard(const struct device_side *side, bool as_caller, struct additions *out);

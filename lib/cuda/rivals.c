@@ -14,8 +14,6 @@
 #include "binary/demangle.h"
 #include "binary/fatbin.h"
 #include "binary/ptx.h"
-#include "cuda/managed.h"
-#include "cuda/two_runtimes.h"
 
 /* A kernel's code in one entry of a fat binary. */
 struct kernel_code {
@@ -161,11 +159,7 @@ static struct args registered_among(const struct object *library, const struct m
 	return preempted;
 }
 
-/*
- * The kernels, or else the variables, that it registers under an earlier library's host symbol.
- * `owners` maps the earlier libraries' weak symbols to the first that has each, and gets its own.
- */
-static struct args taken_from_earlier(const struct object *library, bool kernels,
+struct args rivals_taken_from_earlier(const struct object *library, bool kernels,
                                       struct map *owners)
 {
 	struct map common = { 0 };
@@ -224,7 +218,7 @@ struct rivalries rivals_find(const struct objects *libraries)
 			vec_push(&with_code, library);
 	for (size_t i = 0; with_code.len > 1 && i < with_code.len; i++) {
 		const struct object *library = with_code.items[i];
-		struct args names = taken_from_earlier(library, true, &owners);
+		struct args names = rivals_taken_from_earlier(library, true, &owners);
 
 		if (names.len)
 			compare(library, &names, &owners, &rivalries);
@@ -246,58 +240,4 @@ void rivals_warn(const struct link *link)
 
 	vec_each (rivalry, &rivalries.list)
 		warn("%s: %s", rivalry.later->name, rivalry_text(&rivalry));
-}
-
-static bool host_uses_variables(const struct object *library)
-{
-	return two_runtimes_looks_up(library) ||
-	       object_has_symbol(library, REGISTER_MANAGED, false);
-}
-
-/* Host code also registers some that are no state, such as the empty objects of libcu++. */
-static struct args state_among(const struct object *library, const struct args *names)
-{
-	struct map variables = { 0 };
-	struct args state = { 0 };
-
-	vec_each (module, &library->modules) {
-		const struct device_symbols *symbols =
-			names->len ? module_readable_symbols(module) : NULL;
-
-		for (size_t i = 0; symbols && i < symbols->variables.len; i++)
-			map_add(&variables, symbols->variables.items[i], module);
-	}
-	vec_each (name, names)
-		if (map_get(&variables, name))
-			args_add(&state, name);
-	return state;
-}
-
-/* A static runtime knows only its own file's variables, so cannot take one for another. */
-void rivals_find_variables(const struct objects *libraries, struct common_variables *out)
-{
-	struct objects sharing = { 0 };
-	struct map owners = { 0 };
-	struct slots users = { 0 }; /* by object: its host code uses variables */
-
-	vec_each (library, libraries)
-		if (two_runtimes_has_shared(library))
-			vec_push(&sharing, library);
-	for (size_t i = 0; sharing.len > 1 && i < sharing.len; i++) {
-		const struct object *library = sharing.items[i];
-		struct args names = taken_from_earlier(library, false, &owners), used = { 0 };
-
-		if (host_uses_variables(library))
-			slots_set(&users, library->index, library);
-		vec_each (name, &names) {
-			const struct object *first = map_get(&owners, name);
-
-			if (slots_get(&users, library->index) || slots_get(&users, first->index))
-				args_add(&used, name);
-		}
-		used = state_among(library, &used);
-		vec_each (name, &used)
-			vec_push(out,
-			         (struct common_variable){ name, library, map_get(&owners, name) });
-	}
 }

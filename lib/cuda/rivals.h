@@ -2,7 +2,6 @@
 #pragma once
 
 #include "input/link.h"
-#include "select/selection.h"
 
 /* Host code names a kernel by a function, and the dynamic loader keeps only the first library's. */
 struct rivalry {
@@ -23,5 +22,9 @@ const char *rivalry_text(const struct rivalry *rivalry);
 /* Names those among the link's libraries. */
 void rivals_warn(const struct link *link);
 
-/* For struct backend. */
-void rivals_find_variables(const struct objects *libraries, struct common_variables *out);
+/*
+ * The kernels, or else the variables, that it registers under an earlier library's host symbol.
+ * `owners` maps the earlier libraries' weak symbols to the first that has each, and gets its own.
+ */
+struct args rivals_taken_from_earlier(const struct object *library, bool kernels,
+                                      struct map *owners);

@@ -113,20 +113,6 @@ static struct map runtime_symbols(const struct unit *unit, const struct object *
 	return exported;
 }
 
-static struct objects own_objects(const struct unit *unit)
-{
-	struct objects objects = { 0 };
-	struct slots seen = { 0 };
-
-	vec_each (module, &unit->modules.list) {
-		if (object_is_shared(module->object) || slots_get(&seen, module->object->index))
-			continue;
-		slots_set(&seen, module->object->index, module);
-		vec_push(&objects, module->object);
-	}
-	return objects;
-}
-
 struct checker {
 	const struct device_side *side;
 	struct output_runtime runtime;
@@ -191,7 +177,8 @@ static bool check_host_uses(struct checker *checker, const struct unit *unit,
 {
 	const struct device_side *side = checker->side;
 	struct map names = runtime_symbols(unit, library);
-	struct objects users = names.entries ? own_objects(unit) : (struct objects){ 0 };
+	struct objects users =
+		names.entries ? modules_own_objects(&unit->modules.list) : (struct objects){ 0 };
 
 	checker->meets_other_runtime = true;
 	vec_each (object, &users)
@@ -207,8 +194,8 @@ static bool check_host_uses(struct checker *checker, const struct unit *unit,
 				"have a CUDA runtime each; " ONE_RUNTIME,
 				object->name, demangle(name), library->name, side->link->output);
 	}
-	checker->may_lose_launches |= !library->identity && names.entries &&
-	                              names_any(side, &names) && !shares_its_runtime(checker);
+	checker->may_lose_launches |=
+		!library->identity && names.entries && names_any(side, &names);
 	return true;
 }
 

@@ -17,6 +17,10 @@ void wrappers_write(const struct link *link, struct elf_writer *writer, struct s
 
 		if (!function || symbol->binding != STB_GLOBAL)
 			continue;
+		if (wrappers_taken_by_user(link, function)) {
+			symbol->binding = STB_LOCAL;
+			continue;
+		}
 		additions_add(out, ADD_LINKER_WORD, str_format("--wrap=%s", function));
 
 		/* GNU ld takes a library's import for a use of ours, and refuses a hidden one. */

@@ -8,7 +8,10 @@
 /* Whether the line has a --wrap of its own for the function. */
 bool wrappers_taken_by_user(const struct link *link, const char *function);
 
-/* Puts one of lib/runtime's objects into the writer, and wraps whatever it has a wrapper for. */
+/*
+ * Puts one of lib/runtime's objects into the writer, and wraps whatever it has a wrapper for,
+ * unless the line does.
+ */
 void wrappers_write(const struct link *link, struct elf_writer *writer, struct span object,
                     struct additions *out);
 

@@ -231,7 +231,9 @@ static bool means_the_same(const struct arg *arg, bool shared)
 		return str_among(arg->value,
 		                 "__cudaPushCallConfiguration __cudaPopCallConfiguration "
 		                 "__cudaRegisterFunction __cudaRegisterVar "
-		                 "__cudaRegisterManagedVar __cudaInitModule");
+		                 "__cudaRegisterManagedVar __cudaInitModule cudaGetLastError "
+		                 "cudaPeekAtLastError cudaDeviceSynchronize cudaStreamSynchronize "
+		                 "cudaMemcpy");
 	case LD_soname:
 	case LD_h:
 		return shared;

@@ -119,9 +119,11 @@ struct backend {
 	const char *entry_prefix;
 	struct code_digest (*code_digest)(const struct module *module, const struct code *code);
 
-	/* Adds the variables of which two libraries have a copy each, while host code sees just
-	 * one. */
-	void (*find_common_variables)(const struct objects *libraries,
+	/*
+	 * Adds the variables of which two libraries have a copy each, while host code uses them as
+	 * one. `imports` has the host symbols that the link's files leave undefined.
+	 */
+	void (*find_common_variables)(const struct objects *libraries, const struct map *imports,
 	                              struct common_variables *out);
 
 	/* The name of a module's source file, or NULL if its id does not tell that. */

@@ -276,6 +276,20 @@ struct args codes_archs(const struct codes *codes)
 	return archs;
 }
 
+struct objects modules_own_objects(const struct modules *modules)
+{
+	struct objects objects = { 0 };
+	struct slots seen = { 0 };
+
+	vec_each (module, modules) {
+		if (object_is_shared(module->object) || slots_get(&seen, module->object->index))
+			continue;
+		slots_set(&seen, module->object->index, module);
+		vec_push(&objects, module->object);
+	}
+	return objects;
+}
+
 bool module_set_add(struct module_set *set, const struct module *module)
 {
 	if (!map_add(&set->by_id, module->id, module))

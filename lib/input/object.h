@@ -281,6 +281,9 @@ void earlier_link_add_image(struct earlier_link *earlier, struct image image);
 /* The archs of some code, sorted. */
 struct args codes_archs(const struct codes *codes);
 
+/* The objects that the modules are in, but for shared libraries. */
+struct objects modules_own_objects(const struct modules *modules);
+
 /* Adds the module unless the set has a copy of it. Returns whether it did. */
 bool module_set_add(struct module_set *set, const struct module *module);
 

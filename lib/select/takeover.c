@@ -25,6 +25,13 @@ static void note_references(struct usage *usage, const struct object *object)
 			map_add(&usage->undefined, symbol.name, object);
 }
 
+static void note_objects(struct usage *usage, const struct link *link, struct loading *loading)
+{
+	vec_each (object, &link->inputs.objects)
+		if (!object_is_shared(object) && loading_of(loading, object) != LOAD_NEVER)
+			note_references(usage, object);
+}
+
 static void use(struct usage *usage, const struct object *library)
 {
 	if (!library || slots_get(&usage->in_use, library->index))
@@ -63,9 +70,7 @@ struct slots libraries_in_use(const struct link *link, struct loading *loading,
 	vec_each (root, &link->inputs.roots)
 		map_add(&usage.undefined, root, root);
 	map_add(&usage.undefined, "main", link);
-	vec_each (object, &link->inputs.objects)
-		if (!object_is_shared(object) && loading_of(loading, object) != LOAD_NEVER)
-			note_references(&usage, object);
+	note_objects(&usage, link, loading);
 	vec_each (module, &taken->list)
 		if (object_is_shared(module->object))
 			use(&usage, module->object);
@@ -246,14 +251,21 @@ struct common_variables libraries_common_variables(const struct link *link,
 {
 	struct common_variables all = { 0 }, apart = { 0 };
 	struct objects libraries = { 0 };
+	struct usage usage = { .libraries = &link->libraries };
 
 	vec_each (library, &link->libraries.list)
 		if (slots_get(&selection->libraries_in_use, library->index) &&
 		    owner_of(library, selection, owners))
 			vec_push(&libraries, library);
+	if (libraries.len < 2)
+		return apart;
+	note_objects(&usage, link, selection->loading);
+	vec_each (library, &link->libraries.list)
+		if (slots_get(&selection->libraries_in_use, library->index))
+			note_references(&usage, library);
 	each_backend (backend, link->loader->backends)
 		if (backend->find_common_variables)
-			backend->find_common_variables(&libraries, &all);
+			backend->find_common_variables(&libraries, &usage.undefined, &all);
 	vec_each (variable, &all)
 		if (owner_of(variable.library, selection, owners) !=
 		    owner_of(variable.other, selection, owners))

@@ -97,6 +97,25 @@ splits() {
 	done
 }
 
+@test "a link sees which host code uses a template's variable" {
+	local runtime=$ARM/usr/lib/$CROSS/libcudart.so.11.0 sources=$ROOT/tests/shared-libraries/sources value=0
+	two_libraries() {
+		for name in one two; do
+			fixture $name.o "$sources/$1" nvcc "${CCBIN[@]}" -dc -arch=sm_90 -Xcompiler -fPIC \
+				-DNAME=$name -DRUN=${name}_run -DVALUE=$((++value)) "${@:2}"
+			rdcwrap "$CROSS-g++" -shared $name.o "$runtime" -o lib$name.so
+		done
+		run -0 rdcwrap "$CROSS-g++" main.o ./libone.so ./libtwo.so "$runtime" -o app --rdcwrap-explain
+	}
+	main_calling one two
+	two_libraries total.cu -O2
+	assert_output "as it shares _Z5totalIiE"
+	two_libraries total.cu -O2 -DOTHER_LOOKUP=1
+	refute_output "as it shares"
+	two_libraries limit.cu -DBY_STATIC
+	assert_output "it would call " "place<int>()"
+}
+
 @test "a launch of a kernel with another runtime is refused, or else stops the process" {
 	local source=$ROOT/tests/shared-libraries/sources/launcher.cu
 	module base "${CCBIN[@]}" && main_calling launcher

@@ -37,6 +37,8 @@ static void fuzz(struct span input)
 	struct gpu_code code;
 
 	calls_read(&elf);
+	calls_referrers(&elf);
+	calls_count_loads(&elf);
 	require(!cubin_symbols(input, GPU_WITH_KERNELS, &code));
 	vec_each (symbol, &code.symbols)
 		vec_each (used, &symbol.uses)

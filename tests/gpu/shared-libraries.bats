@@ -76,6 +76,21 @@ plain_program() {
 	done
 }
 
+@test "a launch that is given up fails nothing, and a lost one does though a catch follows" {
+	for RUNTIME in static shared; do
+		abandoning_objects && link main.o abandons.o -lbase -lguard -l:libcudart_static.a -o app
+		run -0 ./app
+		assert_equal "$output" base=1
+	done
+	RUNTIME=static abandoning_objects -DLOSES
+	module other && RUNTIME=shared library other && main_calling other base abandons base
+	for RUNTIME in static shared; do
+		link main.o abandons.o -lbase -lother -lguard -o app
+		run -127 ./app
+		assert_output "which did not run"
+	done
+}
+
 @test "a library and a program with different kinds of runtime share a managed variable" {
 	RUNTIME=shared siblings
 	assert_runs "left=1 calls=1" link main.o left.o -lbase -l:libcudart_static.a
@@ -264,6 +279,26 @@ plain_program() {
 			done
 		done
 	done
+}
+
+@test "so it does through an inline function or a kernel template, with the remedy for those" {
+	export RUNTIME=shared
+	for way in -DBY_HELPER -DBY_STATIC -DBY_TEMPLATE; do
+		limit_objects $way "${EXPORT_KERNELS[@]}" && library base && library left -lbase && library right -lbase
+		run link main.o -lleft -lright -lbase -o refused
+		assert_refused refused "that file's limit<int>"
+		library right -lbase -Wl,-Bsymbolic-functions
+		assert_runs "left=11 right=12 left=21 right=22" link main.o -lleft -lright -lbase
+		assert_runs "left=11 right=12 left=21 right=22" link main.o left.o -lright -lbase
+	done
+}
+
+@test "libraries whose host code looks up only other variables can change under their program" {
+	export RUNTIME=shared
+	counting_objects -DOTHER_LOOKUP=1 && library one && plain_library two
+	assert_runs "one=1 two=1 one=2" link main.o -lone -ltwo
+	counting_objects -DOTHER_LOOKUP=10 && library one && plain_library two
+	assert_equal "$(./app | xargs)" "one=10 two=10 one=20"
 }
 
 @test "two libraries whose host code sees one variable have one, where without rdcwrap they do not" {

@@ -95,13 +95,41 @@ LEVELS=(-O0 -O2 -Xcompiler=-ffunction-sections "-Xcompiler=-fPIC,-fno-plt")
 }
 
 # bats test_tags=toolkits
-@test "a plain library cannot tell, so the program fails as it ends, whichever thread launched" {
-	launcher_objects -DOWN=2 -DBY_POINTER && plain_library base
+@test "a plain library cannot tell, so the program fails at the call that follows" {
+	launcher_objects -DOWN=2 -DBY_POINTER && plain_library base && strip libbase.so && main_calling launcher base
 	for linker in bfd gold lld mold; do
 		link -fuse-ld=$linker main.o launcher.o -lbase -o app
 		run -127 ./app
-		assert_output "error: ./app launched a library's kernel, which did not run" "-cudart shared"
+		assert_output "error: ./app launched a library's kernel, which did not run" "$PWD/libbase.so" "-cudart shared"
+		refute_output launcher=
 	done
+
+	RUNTIME=shared plain_library base
+	link main.o launcher.o -lbase -l:libcudart_static.a -o app
+	run -127 ./app
+	assert_output "which did not run" libcudart.so
+}
+
+@test "that is any of the usual ones, and whatever runtime a third library has" {
+	module other && RUNTIME=shared library other
+	for call in 'cudaGetLastError()' 'cudaPeekAtLastError()' 'cudaDeviceSynchronize()' 'cudaStreamSynchronize(0)' \
+		'own_kernel<<<1\,1>>>(out)'; do
+		launcher_objects -DOWN=2 -DBY_POINTER "-DTHEN=$call" && plain_library base && main_calling other launcher
+		for RUNTIME in static shared; do
+			link main.o launcher.o -lbase -lother -o app
+			run -127 ./app
+			assert_output other= "which did not run"
+			refute_output launcher=
+		done
+		RUNTIME=static
+	done
+}
+
+@test "with none of those it fails as it ends, or as the thread does that launched" {
+	launcher_objects -DOWN=2 -DBY_POINTER -DTHEN= && plain_library base
+	link main.o launcher.o -lbase -o app
+	run -127 ./app
+	assert_output launcher= "which did not run"
 
 	cat >threads.cpp <<-'END'
 		#include <cstdio>
@@ -111,10 +139,27 @@ LEVELS=(-O0 -O2 -Xcompiler=-ffunction-sections "-Xcompiler=-fPIC,-fno-plt")
 	END
 	link -pthread threads.cpp launcher.o -lbase -o app
 	run -127 ./app
-	assert_output joined "which did not run"
+	assert_output "which did not run"
+	refute_output joined
 }
 
-@test "that check does not keep a plug-in loaded, and is left out where a launch may end elsewhere" {
+# bats test_tags=toolkits
+@test "a launch that is given up is not taken for a lost one, nor the other way round" {
+	for level in -O0 -O2; do
+		abandoning_objects $level
+		link main.o abandons.o -lbase -lguard -o app
+		assert_contains "$(nm app)" __wrap___cudaPushCallConfiguration
+		run -0 ./app
+		refute_output error
+
+		abandoning_objects $level -DLOSES
+		link main.o abandons.o -lbase -lguard -o app
+		run -127 ./app
+		assert_output "which did not run"
+	done
+}
+
+@test "that check does not keep a plug-in loaded, and lets a launch end in a library that shares the runtime" {
 	launcher_objects -DOWN=2 -Xcompiler -fPIC && plain_library base
 	library launcher -lbase
 	assert_contains "$(nm liblauncher.so)" __wrap___cudaPushCallConfiguration
@@ -147,6 +192,12 @@ print("liblauncher" in open("/proc/self/maps").read())'
 		run -0 ./app
 		assert_output wrapped
 	done
+
+	sed -i s/__cudaPopCallConfiguration/cudaMemcpy/ own.c
+	launcher_objects -DOWN=2 -DBY_POINTER && plain_library base && gcc -c own.c
+	link main.o launcher.o own.o -lbase -Wl,--wrap=cudaMemcpy -o app
+	run -127 ./app
+	assert_output wrapped "which did not run"
 }
 
 @test "the checks link beside a library that leaves the runtime to the program" {

@@ -143,6 +143,11 @@ exported_values() {
 	plain_library left
 }
 
+# limit_objects [FLAG...]: left.o and right.o from limit.cu, whose device code also calls base's.
+limit_objects() {
+	pair_from "$SOURCES/limit.cu" -arch=sm_90 "$@"
+}
+
 # The kernel templates that FILE registers under another name than their own.
 renamed_in() {
 	registrations "$1" | sed -nE 's/^kernel Z[a-z][0-9]+([a-z_]+)I.*/\1/p' | sort | xargs
@@ -182,6 +187,16 @@ launcher_objects() {
 	mapfile -t flags < <(exporting_flags)
 	base_object "${flags[@]}" && main_calling launcher &&
 		fixture launcher.o "$SOURCES/launcher.cu" nvcc -dc -arch=sm_90 "${flags[@]}" "$@"
+}
+
+# abandoning_objects [FLAG...]: abandons.o, a libguard.so that catches for it, a plain libbase.so, a main.o.
+abandoning_objects() {
+	local flags
+	mapfile -t flags < <(exporting_flags)
+	echo 'extern "C" void guarded(void (*function)()) { try { function(); } catch (...) {} }' >guard.cpp
+	g++ -shared -fPIC guard.cpp -o libguard.so && base_object "${flags[@]}" && plain_library base &&
+		main_calling base abandons &&
+		fixture abandons.o "$SOURCES/abandons.cu" nvcc -dc -arch=sm_90 "${flags[@]}" "$@"
 }
 
 RELEASE=cf70d74

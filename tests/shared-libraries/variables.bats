@@ -69,6 +69,49 @@ renamed_variables_in() {
 	done
 }
 
+# bats test_tags=toolkits
+@test "a link is refused where one file would reach its variable through the other's inline function" {
+	export RUNTIME=shared
+	for flags in -DBY_HELPER "-DBY_HELPER -O2" -DBY_STATIC "-DBY_HELPER $(exporting_flags)"; do
+		# shellcheck disable=SC2086 # several words
+		limit_objects $flags && library base && library left -lbase
+		library right -lbase -Wl,--gc-sections && strip libleft.so libright.so
+		for first in left.o -lleft; do
+			run link main.o $first -lright -lbase -o refused
+			assert_refused refused "libright.so: it would call " "place<int>()" "that file's limit<int>"
+		done
+		library right -lbase -Wl,-Bsymbolic-functions
+		run -0 link main.o -lleft -lright -lbase -o app
+		assert_equal "$output" ""
+	done
+}
+
+@test "so it is through a kernel template, and where the first library is a plain one" {
+	export RUNTIME=shared
+	limit_objects -DBY_TEMPLATE "${EXPORT_KERNELS[@]}" && library base && library right -lbase
+	run link main.o left.o -lright -lbase -o refused
+	assert_refused refused "read_limit<int>" "in left.o" -Bsymbolic-functions
+
+	limit_objects -DBY_HELPER && plain_library left base.o && library right base.o
+	run link main.o -lleft -lright -o refused
+	assert_refused refused "place<int>()" libleft.so
+}
+
+@test "it is not if the first values agree, or the function is hidden or uses no such variable" {
+	export RUNTIME=shared
+	echo '{ local: _Z5place*; };' >hide.map
+	limit_objects -DBY_HELPER && library base && library right -lbase -Wl,--version-script=hide.map
+	link main.o left.o -lright -lbase -o app
+
+	limit_objects -DBY_HELPER -UVALUE -DVALUE=1 && library right -lbase
+	link main.o left.o -lright -lbase -o app
+	assert_equal "$(registrations app | grep -c '^variable Za')" 0
+
+	limit_objects && library right -lbase
+	link main.o left.o -lright -lbase -o app
+	assert_contains "$(registrations app)" "variable Za5limitIiE"
+}
+
 @test "the library's references are read-only again afterwards" {
 	export INLINE=values.cu RUNTIME=shared
 	exported_values && library right -Wl,-z,relro,-z,now
@@ -241,4 +284,39 @@ renamed_variables_in() {
 	counting_objects && library one && library two -Wl,--no-as-needed -lone
 	link main.o -ltwo -lone -o app
 	assert_equal "$(registrations app | grep '^image')" "image libtwo.so linked sm_90"
+}
+
+# bats test_tags=toolkits
+@test "they are left alone too if host code looks up only other variables, so either can change" {
+	export RUNTIME=shared
+	for flags in -O0 "-O2 -Xcompiler -fno-plt"; do
+		# shellcheck disable=SC2086 # several words
+		counting_objects -DOTHER_LOOKUP=1 $flags
+		for linker in bfd gold lld mold; do
+			library one -fuse-ld=$linker && plain_library two && strip libone.so libtwo.so
+			link main.o -lone -ltwo -o app
+			assert_equal "$(registrations app | grep -c '^image lib')" 2
+		done
+	done
+	counting_objects -DOTHER_LOOKUP=2 && library one && plain_library two
+	run -0 ./app
+}
+
+@test "one use is enough to join them: in either, in its data, in a file that only declares it, or in the program" {
+	assert_joined() {
+		link main.o "$@" -lone -ltwo -o app && assert_equal "$(registrations app | grep '^image')" "image app linked sm_90"
+	}
+	export RUNTIME=shared
+	counting_objects && mv one.o user.o && counting_objects -DOTHER_LOOKUP=1
+	library two && link -shared user.o -o libone.so
+	assert_joined
+	link main.o -ltwo -lone -o app
+	assert_linked app sm_90 one two
+
+	for use in 'void *address = &total;' 'void *address(void) { return &total; }'; do
+		echo "extern int total __asm__(\"_Z5totalIiE\"); $use" >use.c
+		gcc -c -fPIC use.c
+		library one use.o && assert_joined
+		library one && assert_joined use.o
+	done
 }

@@ -1,7 +1,8 @@
 /*
  * Launches base.cu's kernel from another file, and with BY_POINTER through its address. With OWN it
  * only takes that address, and launches a kernel of its own, which gives 7: directly, or with OWN=2
- * through a pointer. DIRECT or BY_POINTER then adds the first launch again.
+ * through a pointer. DIRECT or BY_POINTER then adds the first launch again. THEN is done in place
+ * of fetching the result.
  */
 extern "C" __global__ void base_kernel(int *out);
 
@@ -33,6 +34,10 @@ extern "C" int launcher_run(void)
 #elif !defined(OWN) || defined(DIRECT)
 	base_kernel<<<1, 1>>>(out);
 #endif
+#ifdef THEN
+	THEN;
+#else
 	cudaMemcpy(&value, out, sizeof(int), cudaMemcpyDeviceToHost);
+#endif
 	return value;
 }
