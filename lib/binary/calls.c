@@ -34,66 +34,77 @@ static int by_place(const void *a, const void *b)
 	return (one->value > other->value) - (one->value < other->value);
 }
 
-static int compare_inside(const void *place, const void *function)
+static int compare_inside(const void *place, const void *definition)
 {
-	const struct elf_symbol *at = place, *around = function;
+	const struct elf_symbol *at = place, *around = definition;
 
 	return at->section == around->section && at->value - around->value < around->size
 	               ? 0
-	               : by_place(place, function);
+	               : by_place(place, definition);
 }
 
-static const struct elf_symbol *function_at(const struct functions *sorted, uint32_t section,
-                                            uint64_t offset)
+/* There can be several, such as the two names of a constructor. */
+static struct definitions definitions_at(const struct definitions *sorted, uint32_t section,
+                                         uint64_t offset)
 {
-	return bsearch(&(struct elf_symbol){ .section = section, .value = offset },
-	               sorted->list.items, sorted->list.len, sizeof(struct elf_symbol),
-	               compare_inside);
+	struct elf_symbol *all = sorted->list.items,
+			  *first = bsearch(
+				  &(struct elf_symbol){ .section = section, .value = offset }, all,
+				  sorted->list.len, sizeof(*all), compare_inside);
+	size_t count = 0;
+
+	while (first && first > all && !by_place(first - 1, first))
+		first--;
+	while (first && first + count < all + sorted->list.len && !by_place(first, first + count))
+		count++;
+	return (struct definitions){ .list = { .items = first, .len = count } };
 }
 
-static struct functions functions_of(const struct elf_symbols *symbols)
+static struct definitions definitions_of(const struct elf_symbols *symbols)
 {
-	struct functions functions = { 0 };
+	struct definitions all = { 0 };
 
 	for (size_t i = 1; i < symbols->count; i++)
-		if (elf_symbol(symbols, i).type == STT_FUNC && elf_symbol(symbols, i).size)
-			vec_push(&functions.list, elf_symbol(symbols, i));
-	if (functions.list.len)
-		qsort(functions.list.items, functions.list.len, sizeof(struct elf_symbol),
-		      by_place);
-	return functions;
+		if (elf_symbol(symbols, i).size)
+			vec_push(&all.list, elf_symbol(symbols, i));
+	if (all.list.len)
+		qsort(all.list.items, all.list.len, sizeof(struct elf_symbol), by_place);
+	return all;
+}
+
+static void add_referrers(struct map *referrers, const char *name, const struct definitions *more)
+{
+	struct definitions **known = (void *)map_slot(referrers, name);
+
+	if (!*known)
+		*known = NEW(struct definitions);
+	vec_each (referrer, &more->list)
+		vec_push(&(*known)->list, referrer);
 }
 
 struct map calls_referrers(const struct elf *object)
 {
 	struct elf_symbols symbols = elf_link_symbols(object);
-	struct functions functions = functions_of(&symbols);
+	struct definitions all = definitions_of(&symbols);
 	struct map referrers = { 0 };
 	Elf64_Rela rela;
 
-	for (size_t i = 1; functions.list.len && i < object->section_count; i++) {
+	for (size_t i = 1; all.list.len && i < object->section_count; i++) {
 		struct elf_section table = elf_section(object, i);
 
 		for (size_t j = 0; elf_relocation(&table, j, &rela); j++) {
 			struct elf_symbol symbol = elf_symbol(&symbols, ELF64_R_SYM(rela.r_info));
-			const struct elf_symbol *to = &symbol,
-						*from = function_at(&functions,
-			                                            table.header.sh_info,
-			                                            rela.r_offset);
+			struct definitions from =
+				definitions_at(&all, table.header.sh_info, rela.r_offset);
+			struct definitions to = { .list = { .items = &symbol, .len = 1 } };
 
-			/* That is how an assembler names a static function. */
+			/* That is how an assembler names what is static. */
 			if (symbol.type == STT_SECTION)
-				to = function_at(
-					&functions, symbol.section,
-					processor_call_offset(object->header.e_machine, &rela));
-			if (!from || !to)
-				continue;
-
-			struct functions **users = (void *)map_slot(&referrers, to->name);
-
-			if (!*users)
-				*users = NEW(struct functions);
-			vec_push(&(*users)->list, *from);
+				to = definitions_at(
+					&all, symbol.section,
+					processor_target_offset(object->header.e_machine, &rela));
+			vec_each (target, &to.list)
+				add_referrers(&referrers, target.name, &from);
 		}
 	}
 	return referrers;

@@ -10,13 +10,13 @@
  */
 struct map calls_read(const struct elf *object);
 
-struct functions {
+struct definitions {
 	VEC(struct elf_symbol) list;
 };
 
 /*
- * Maps each name to the struct functions that refer to it. A call within one section may have no
- * relocation, and then does not show.
+ * Maps each name to the struct definitions of the functions and data that refer to it. A call
+ * within one section may have no relocation, and then does not show.
  */
 struct map calls_referrers(const struct elf *object);
 

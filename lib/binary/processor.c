@@ -104,10 +104,14 @@ bool processor_relocates_call(uint16_t machine, const Elf64_Rela *rela, struct s
 	return machine == EM_X86_64 && x86_64_relocates_call(rela, code);
 }
 
-/* x86-64 counts from the end of the instruction. */
-uint64_t processor_call_offset(uint16_t machine, const Elf64_Rela *rela)
+/* x86-64 counts a distance from the end of the instruction. */
+uint64_t processor_target_offset(uint16_t machine, const Elf64_Rela *rela)
 {
-	return (uint64_t)rela->r_addend + (machine == EM_X86_64 ? sizeof(int32_t) : 0);
+	uint32_t type = ELF64_R_TYPE(rela->r_info);
+	bool is_distance =
+		machine == EM_X86_64 && (type == R_X86_64_PC32 || type == R_X86_64_PLT32);
+
+	return (uint64_t)rela->r_addend + (is_distance ? sizeof(int32_t) : 0);
 }
 
 /* Such an instruction ends in a byte that says "relative to the next one", and the distance. */

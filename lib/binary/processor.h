@@ -48,8 +48,8 @@ uint32_t processor_protection_property(uint16_t machine);
 /* Whether a relocation of `code` is that of a direct call, or of a jump that ends a function. */
 bool processor_relocates_call(uint16_t machine, const Elf64_Rela *rela, struct span code);
 
-/* How far into a section the call leads that such a relocation makes to the section's symbol. */
-uint64_t processor_call_offset(uint16_t machine, const Elf64_Rela *rela);
+/* How far past its symbol a relocation leads, if that is of a call or takes an address. */
+uint64_t processor_target_offset(uint16_t machine, const Elf64_Rela *rela);
 
 /* A table of 64-bit slots, with a count for each. */
 struct slot_loads {

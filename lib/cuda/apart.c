@@ -28,6 +28,7 @@
 #include "cuda/ir_compile.h"
 #include "cuda/lto_apart.h"
 #include "cuda/renamed.h"
+#include "cuda/symbols.h"
 
 /* A shared library, or all of the link's own objects. */
 struct holder {
@@ -49,8 +50,9 @@ struct separator {
 	const char *why_not_one_lto;
 	struct map unlike_in_ir; /* functions that cannot be renamed, but that LTO may inline */
 	struct map declarers;    /* see declarers_of */
-	struct map kinds;        /* of the names that some holder changes: a struct gpu_symbol */
-	struct slots renamed;    /* by module: what stands for it */
+	struct map
+		reached; /* a renamed kernel or variable -> the struct args of census_variables */
+	struct slots renamed; /* by module: what stands for it */
 };
 
 static struct holder *holder_of(const struct separator *separator, const struct module *module)
@@ -203,7 +205,11 @@ static bool rename_copy(struct separator *separator, const struct copies *copies
 	explain("%s: its %s gets another name, as %s has other code for it",
 	        copy->module->object->name, demangle(name), keeper->module->object->name);
 	renaming_add(&copy->holder->renaming, name, tag ? tag : copy->holder->tag);
-	map_add(&separator->kinds, name, symbol);
+	if (symbol->kind == GPU_KERNEL || (is_variable && !str_after(name, CUDA_IN_FUNCTION))) {
+		struct args variables = census_variables(census, copy, name);
+
+		map_add(&separator->reached, name, arena_copy(&variables, sizeof(variables)));
+	}
 	separator->why_not_one_lto = "some of their symbols get other names";
 	return true;
 }
@@ -351,14 +357,17 @@ static void add_disagreements(const struct separator *separator, const struct ho
                               const struct holder *other, struct disagreement *out)
 {
 	vec_each (name, &one->renaming.list) {
-		const struct gpu_symbol *symbol = map_get(&separator->kinds, name);
+		const struct args *variables = map_get(&separator->reached, name);
 
-		if (map_get(&one->renaming.tags, name) == map_get(&other->renaming.tags, name))
-			continue;
-		if (symbol->kind == GPU_KERNEL)
-			map_add(&out->kernels, name, name);
-		else if (is_registered(out->later, symbol))
-			args_add(&out->variables, name);
+		for (size_t i = 0; variables && i < variables->len; i++) {
+			const char *variable = variables->items[i];
+
+			if (map_get(&separator->reached, variable) &&
+			    map_get(&one->renaming.tags, variable) !=
+			            map_get(&other->renaming.tags, variable) &&
+			    map_add(&out->variables, name, variable))
+				args_add(&out->names, name);
+		}
 	}
 }
 
@@ -378,7 +387,7 @@ static bool check_host_code(const struct separator *separator)
 				files.first = own;
 			add_disagreements(separator, first, later, &files);
 			add_disagreements(separator, later, first, &files);
-			if (files.variables.len && !inline_users_check(&files))
+			if (files.names.len && !inline_users_check(&files))
 				return false;
 		}
 	}

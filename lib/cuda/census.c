@@ -104,6 +104,24 @@ bool census_is_variable(const struct gpu_symbol *symbol)
 	return symbol->linkage == GPU_WEAK && cuda_may_change(symbol);
 }
 
+struct args census_variables(struct census *census, const struct copy *copy, const char *name)
+{
+	const struct gpu_symbol *all = reading_of(census, copy)->code.symbols.items;
+	VEC(const struct gpu_symbol *) reached = { 0 };
+	struct map seen = { 0 };
+	struct args variables = { 0 };
+
+	vec_push(&reached, census_symbol(census, copy, name));
+	vec_each (symbol, &reached) {
+		if (census_is_variable(symbol))
+			args_add(&variables, symbol->name);
+		vec_each (used, &symbol->uses)
+			if (map_add(&seen, all[used].name, symbol))
+				vec_push(&reached, &all[used]);
+	}
+	return variables;
+}
+
 static struct behaviour walk(struct census *census, struct reading *reading, size_t index,
                              size_t depth);
 

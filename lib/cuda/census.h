@@ -48,6 +48,9 @@ const struct gpu_symbol *census_symbol(struct census *census, const struct copy 
  */
 bool census_is_variable(const struct gpu_symbol *symbol);
 
+/* Those variables among the symbol itself and all that it reaches in its module. */
+struct args census_variables(struct census *census, const struct copy *copy, const char *name);
+
 /* Whether `one` could stand for `other`. Of such a variable there is never a doubt. */
 enum likeness census_compare(struct census *census, const struct copy *one,
                              const struct copy *other, const char *name);

@@ -66,20 +66,20 @@ static bool may_use(const struct object *library, struct findings *findings, con
 }
 
 static bool is_used(const struct common_variable *variable, const struct slots *findings,
-                    const struct map *imports)
+                    const struct map *named)
 {
 	struct findings *own = slots_get(findings, variable->library->index),
 			*other = slots_get(findings, variable->other->index);
-	bool is_imported = map_get(imports, variable->name);
+	bool is_named = map_get(named, variable->name);
 
-	return (is_imported || own->looks_up || other->looks_up) &&
+	return (is_named || own->looks_up || other->looks_up) &&
 	       holders_of(variable->library, own, variable->name) &&
-	       (is_imported || may_use(variable->library, own, variable->name) ||
+	       (is_named || may_use(variable->library, own, variable->name) ||
 	        may_use(variable->other, other, variable->name));
 }
 
 /* A static runtime knows only its own file's variables, so cannot take one for another. */
-void common_variables_find(const struct objects *libraries, const struct map *imports,
+void common_variables_find(const struct objects *libraries, const struct map *named,
                            struct common_variables *out)
 {
 	struct objects sharing = { 0 };
@@ -100,7 +100,7 @@ void common_variables_find(const struct objects *libraries, const struct map *im
 		vec_each (name, &names) {
 			struct common_variable variable = { name, library, map_get(&owners, name) };
 
-			if (is_used(&variable, &findings, imports))
+			if (is_used(&variable, &findings, named))
 				vec_push(out, variable);
 		}
 	}

@@ -4,5 +4,5 @@
 #include "select/selection.h"
 
 /* For struct backend. */
-void common_variables_find(const struct objects *libraries, const struct map *imports,
+void common_variables_find(const struct objects *libraries, const struct map *named,
                            struct common_variables *out);

@@ -6,11 +6,10 @@
  *
  * Both export set_limit<int>, and the dynamic loader gives both the first one's. The second would
  * write to one variable while its kernels read the other. So it is with a kernel template that
- * reads the variable.
+ * reads the variable, an inline function that launches that, and a virtual table that leads to any.
  *
- * A stripped library no longer shows which function uses which variable, so its own link notes
- * that, as a hash of each pair of names. A plain library has no such notes, but the other file's
- * serve for both, as they have the function from one header.
+ * A stripped library no longer shows what uses what, so its own link notes that. A plain library
+ * has no such notes, but the other file's serve for both, as they have the code from one header.
  */
 #include "cuda/inline_users.h"
 
@@ -19,143 +18,164 @@
 #include "binary/calls.h"
 #include "binary/demangle.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
 #define USES_SECTION ".rdcwrap.uses"
 
-static uint64_t use_of(const char *variable, const char *function)
+/* The section is a list of these. Each is the hash of a name. */
+struct use {
+	uint64_t used; /* a template's variable or kernel */
+	uint64_t user; /* a weak host symbol that is exported */
+};
+
+static uint64_t hash_of_name(const char *name)
 {
-	return hash_mix(hash_mix(0, span_of_str(variable)), span_of_str(function));
+	return hash_mix(0, span_of_str(name));
 }
 
-/* Its template's variables and inline ones, which have a weak host symbol. */
-static struct args weak_variables(const struct object *object)
+static const char *key_of(uint64_t hash)
 {
-	struct map on_device = { 0 };
-	struct args weak = { 0 };
+	return str_format("%" PRIx64, hash);
+}
+
+static void add_weak(const struct args *names, const struct map *weak, struct args *out)
+{
+	vec_each (name, names)
+		if (map_get(weak, name))
+			args_add(out, name);
+}
+
+/* The object's weak variables and kernels on the device. With no such variable it gives nothing. */
+static struct args templates_of(const struct object *object)
+{
+	struct args variables = { 0 }, kernels = { 0 };
 
 	vec_each (module, &object->modules) {
 		const struct device_symbols *symbols = module_readable_symbols(module);
+		struct map weak = { 0 };
 
-		for (size_t i = 0; symbols && i < symbols->variables.len; i++)
-			map_add(&on_device, symbols->variables.items[i], module);
+		if (!symbols || !symbols->variables.len)
+			continue;
+		vec_each (name, &symbols->weak)
+			map_add(&weak, name, name);
+		add_weak(&symbols->variables, &weak, &variables);
+		add_weak(&symbols->kernels, &weak, &kernels);
 	}
-	if (on_device.entries)
-		vec_each (symbol, &object_symbols(object)->list)
-			if (symbol.defined && symbol.weak && map_get(&on_device, symbol.name))
-				args_add(&weak, symbol.name);
-	return weak;
+	if (variables.len)
+		args_append(&variables, &kernels);
+	return variables;
 }
 
-/* A function that is not exported passes the use on to its callers. */
-static void add_users(const struct map *referrers, const char *variable, struct buf *uses)
+static bool is_exported(const struct elf_symbol *symbol)
 {
-	struct args reached = { 0 };
+	return symbol->binding != STB_LOCAL && ELF64_ST_VISIBILITY(symbol->other) == STV_DEFAULT;
+}
+
+/*
+ * What is not exported passes the use on to its own users. An exported function does so only to
+ * data, which the dynamic loader still merges under -Bsymbolic-functions.
+ */
+static void add_users(const struct map *referrers, const char *name, struct buf *uses)
+{
+	struct definitions reached = { 0 };
 	struct map seen = { 0 };
 
-	args_add(&reached, variable);
-	vec_each (name, &reached) {
-		const struct functions *users = map_get(referrers, name);
+	vec_push(&reached.list, (struct elf_symbol){ .name = name, .binding = STB_LOCAL });
+	vec_each (used, &reached.list) {
+		const struct definitions *users = map_get(referrers, used.name);
 
 		for (size_t i = 0; users && i < users->list.len; i++) {
 			const struct elf_symbol *user = &users->list.items[i];
-			uint64_t use = use_of(variable, user->name);
+			struct use use = { hash_of_name(name), hash_of_name(user->name) };
 
-			if (!map_add(&seen, user->name, user))
+			if ((is_exported(&used) && user->type == STT_FUNC) ||
+			    (is_exported(user) && user->binding == STB_GLOBAL) ||
+			    !map_add(&seen, user->name, user))
 				continue;
-			if (user->binding == STB_LOCAL ||
-			    ELF64_ST_VISIBILITY(user->other) != STV_DEFAULT)
-				args_add(&reached, user->name);
-			else if (user->binding == STB_WEAK)
+			vec_push(&reached.list, *user);
+			if (is_exported(user))
 				buf_add(uses, &use, sizeof(use));
 		}
 	}
 }
 
-static void add_uses(const struct object *object, struct buf *uses)
+static struct span uses_of(const struct object *object)
 {
-	struct elf_section noted;
+	struct elf_section noted = { 0 };
+	struct buf uses = { 0 };
 
 	if (object_is_shared(object)) {
-		if (elf_find(&object->elf, USES_SECTION, &noted))
-			buf_add(uses, noted.data.data,
-			        noted.data.size - noted.data.size % sizeof(uint64_t));
-		return;
+		elf_find(&object->elf, USES_SECTION, &noted);
+		return noted.data;
 	}
 
-	struct args variables = weak_variables(object);
-	struct map referrers = variables.len ? calls_referrers(&object->elf) : (struct map){ 0 };
+	struct args names = templates_of(object);
+	struct map referrers = names.len ? calls_referrers(&object->elf) : (struct map){ 0 };
 
-	vec_each (variable, &variables)
-		add_users(&referrers, variable, uses);
+	vec_each (name, &names)
+		add_users(&referrers, name, &uses);
+	return buf_span(&uses);
 }
 
 void inline_users_record(const struct modules *modules, struct elf_writer *writer)
 {
 	struct objects objects = modules_own_objects(modules);
-	struct buf uses = { 0 };
+	struct pieces uses = { 0 };
 
 	vec_each (object, &objects)
-		add_uses(object, &uses);
-	if (uses.len)
-		pieces_add(&elf_writer_section(writer, USES_SECTION, 0, 1)->contents,
-		           buf_span(&uses));
+		pieces_add(&uses, uses_of(object));
+	if (uses.size)
+		elf_writer_section(writer, USES_SECTION, 0, 1)->contents = uses;
 }
 
-static int compare_uses(const void *a, const void *b)
+/* Maps the key of each host symbol that leads to one of the variables to that variable. */
+static struct map users_of(const struct disagreement *files)
 {
-	return memcmp(a, b, sizeof(uint64_t));
-}
+	struct objects all = { 0 };
+	struct map used = { 0 }, users = { 0 };
+	struct use use;
 
-/* The first of the variables that the function uses, or NULL. */
-static const char *used_by(const char *function, const struct args *variables,
-                           const struct buf *sorted)
-{
-	vec_each (variable, variables)
-		if (sorted->len &&
-		    bsearch(&(uint64_t){ use_of(variable, function) }, sorted->data,
-		            sorted->len / sizeof(uint64_t), sizeof(uint64_t), compare_uses))
-			return variable;
-	return NULL;
-}
+	vec_each (name, &files->names) {
+		const char *key = key_of(hash_of_name(name)),
+			   *variable = map_get(&files->variables, name);
 
-/* Maps the weak symbols that the objects export to the first that has each. */
-static struct map weak_exports(const struct objects *objects)
-{
-	struct map exports = { 0 };
+		map_add(&used, key, variable);
+		if (!str_equal(name,
+		               variable)) /* runtime/host_symbols.c sees to a variable's own */
+			map_add(&users, key, variable);
+	}
+	vec_push(&all, files->later);
+	vec_each (first, &files->first)
+		vec_push(&all, first);
+	vec_each (object, &all) {
+		struct span uses = uses_of(object);
 
-	vec_each (object, objects)
-		vec_each (symbol, &object_symbols(object)->list)
-			if (symbol.defined && symbol.weak && !symbol.bound_locally)
-				map_add(&exports, symbol.name, object);
-	return exports;
+		for (size_t at = 0; span_read(uses, at, &use, sizeof(use)); at += sizeof(use))
+			if (map_get(&used, key_of(use.used)))
+				map_add(&users, key_of(use.user), map_get(&used, key_of(use.used)));
+	}
+	return users;
 }
 
 bool inline_users_check(const struct disagreement *files)
 {
-	struct map exports = weak_exports(&files->first),
-		   preemptible = object_preemptible(files->later, "");
-	struct buf uses = { 0 };
+	struct map users = users_of(files), preemptible = object_preemptible(files->later, ""),
+		   exporters = { 0 };
 
-	add_uses(files->later, &uses);
 	vec_each (first, &files->first)
-		add_uses(first, &uses);
-	if (uses.len)
-		qsort(uses.data, uses.len / sizeof(uint64_t), sizeof(uint64_t), compare_uses);
+		vec_each (symbol, &object_symbols(first)->list)
+			if (symbol.defined && symbol.weak && !symbol.bound_locally)
+				map_add(&exporters, symbol.name, first);
 	vec_each (symbol, &object_symbols(files->later)->list) {
-		const struct object *first = map_get(&exports, symbol.name);
-
-		if (!first || !symbol.defined || !map_get(&preemptible, symbol.name))
-			continue;
-
-		const char *variable = map_get(&files->kernels, symbol.name)
-		                               ? files->variables.items[0]
-		                               : used_by(symbol.name, &files->variables, &uses);
+		const struct object *first = map_get(&exporters, symbol.name);
+		const char *variable = first && symbol.defined && map_get(&preemptible, symbol.name)
+		                               ? map_get(&users, key_of(hash_of_name(symbol.name)))
+		                               : NULL;
 
 		if (variable)
-			return fail("%s: it would call %s in %s rather than its own, and so use "
-			            "that file's %s, which has another first value; compile both "
-			            "alike, or link it with -Wl,-Bsymbolic-functions",
+			return fail("%s: it would use %s in %s rather than its own, and so that "
+			            "file's %s, which has another first value; compile both alike, "
+			            "or hide the former, as with -fvisibility=hidden",
 			            files->later->name, demangle(symbol.name), first->name,
 			            demangle(variable));
 	}

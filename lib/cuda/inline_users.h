@@ -5,16 +5,16 @@
 #include "binary/elf_writer.h"
 #include "input/object.h"
 
-/* Two files of an image that do not agree on some templates. */
+/* Two files of an image that have other first values for some variables. */
 struct disagreement {
 	struct objects first;       /* a library, or the output's own objects with device code */
 	const struct object *later; /* a library that is loaded after that */
-	struct args variables;      /* which host code knows of, and whose first values differ */
-	struct map kernels;         /* whose code differs */
+
+	struct args names;    /* those variables, and the kernel templates that use them */
+	struct map variables; /* one of the names -> the variable that it is or uses */
 };
 
-/* Fails if the later one's host code would run a function of the first's that uses the variables.
- */
+/* Fails if the later one's host code would reach one of the names by way of the first's. */
 bool inline_users_check(const struct disagreement *files);
 
 /* Adds what that needs to know of a shared library that is linked with these modules. */

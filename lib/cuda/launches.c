@@ -29,13 +29,12 @@ bool launches_guard(const struct device_side *side, bool as_caller, struct addit
 {
 	const struct link *link = side->link;
 	uint16_t machine = link->inputs.machine;
+	bool as_callee = launches_has_kernels(side) && !wrappers_taken_by_user(link, LAUNCH_ENDS);
 
-	as_caller = as_caller && device_side_may_import(side, LAUNCH) &&
-	            !wrappers_taken_by_user(link, LAUNCH);
-	if (!processor_has_runtime(machine) || wrappers_taken_by_user(link, LAUNCH_ENDS) ||
-	    !(as_caller || launches_has_kernels(side)))
+	as_caller = as_caller && device_side_may_import(side, LAUNCH);
+	if (!processor_has_runtime(machine) || !(as_callee || as_caller))
 		return true;
 	explain("adding a check on launches, since one may cross to another CUDA runtime");
-	return wrappers_add(link, "launches.o",
-	                    as_caller ? caller_object(machine) : callee_object(machine), out);
+	return (!as_callee || wrappers_add(link, "launch-callee.o", callee_object(machine), out)) &&
+	       (!as_caller || wrappers_add(link, "launch-caller.o", caller_object(machine), out));
 }

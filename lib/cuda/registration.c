@@ -324,7 +324,7 @@ static struct binding add_host_symbols(struct builder *builder, const struct ros
 		renamed_list_old_names(listed->module, &names);
 	if (!names.len)
 		return symbols;
-	args_sort(&names);
+	qsort(names.items, names.len, sizeof(*names.items), compare_names);
 	elf_writer_add_runtime(&builder->writer,
 	                       host_symbols_object(builder->link->inputs.machine));
 	symbols.binder = elf_writer_find_symbol(&builder->writer, "rdcwrap_bind_host_symbols");

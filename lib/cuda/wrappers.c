@@ -8,6 +8,18 @@ bool wrappers_taken_by_user(const struct link *link, const char *function)
 	return false;
 }
 
+/* A library's own wrapper counts too, since a program's would take its place. */
+static bool is_in_use(const struct link *link, const char *wrapper)
+{
+	vec_each (object, &link->inputs.objects)
+		if (object_has_symbol(object, wrapper, true))
+			return true;
+	vec_each (library, &link->libraries.list)
+		if (object_has_symbol(library, wrapper, true))
+			return true;
+	return wrappers_taken_by_user(link, str_after(wrapper, "__wrap_"));
+}
+
 void wrappers_write(const struct link *link, struct elf_writer *writer, struct span object,
                     struct additions *out)
 {
@@ -15,10 +27,12 @@ void wrappers_write(const struct link *link, struct elf_writer *writer, struct s
 	vec_each (symbol, &writer->symbols) {
 		const char *function = str_after(symbol->name, "__wrap_");
 
-		if (!function || symbol->binding != STB_GLOBAL)
+		if (!function || symbol->binding == STB_LOCAL)
 			continue;
-		if (wrappers_taken_by_user(link, function)) {
+		if (symbol->binding == STB_WEAK && is_in_use(link, symbol->name)) {
 			symbol->binding = STB_LOCAL;
+			elf_writer_find_symbol(writer, str_format("__real_%s", function))->name =
+				function;
 			continue;
 		}
 		additions_add(out, ADD_LINKER_WORD, str_format("--wrap=%s", function));

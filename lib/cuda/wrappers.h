@@ -9,8 +9,8 @@
 bool wrappers_taken_by_user(const struct link *link, const char *function);
 
 /*
- * Puts one of lib/runtime's objects into the writer, and wraps whatever it has a wrapper for,
- * unless the line does.
+ * Puts one of lib/runtime's objects into the writer, and wraps whatever it has a wrapper for. A
+ * weak wrapper is left out if the user has one of that name.
  */
 void wrappers_write(const struct link *link, struct elf_writer *writer, struct span object,
                     struct additions *out);

@@ -233,7 +233,7 @@ static bool means_the_same(const struct arg *arg, bool shared)
 		                 "__cudaRegisterFunction __cudaRegisterVar "
 		                 "__cudaRegisterManagedVar __cudaInitModule cudaGetLastError "
 		                 "cudaPeekAtLastError cudaDeviceSynchronize cudaStreamSynchronize "
-		                 "cudaMemcpy");
+		                 "cudaStreamSynchronize_ptsz cudaMemcpy cudaMemcpy_ptds");
 	case LD_soname:
 	case LD_h:
 		return shared;

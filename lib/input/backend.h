@@ -118,12 +118,13 @@ struct backend {
 	/* If so: how the names of the symbols by which modules register start. */
 	const char *entry_prefix;
 	struct code_digest (*code_digest)(const struct module *module, const struct code *code);
+	bool (*has_shared_runtime)(const struct object *file);
 
 	/*
 	 * Adds the variables of which two libraries have a copy each, while host code uses them as
-	 * one. `imports` has the host symbols that the link's files leave undefined.
+	 * one. `named` has the host symbols that some file uses but does not register.
 	 */
-	void (*find_common_variables)(const struct objects *libraries, const struct map *imports,
+	void (*find_common_variables)(const struct objects *libraries, const struct map *named,
 	                              struct common_variables *out);
 
 	/* The name of a module's source file, or NULL if its id does not tell that. */

@@ -157,9 +157,10 @@ struct map object_preemptible(const struct object *object, const char *prefix)
 	const struct elf *elf = &object->elf;
 	struct elf_symbols table = elf_link_symbols(elf);
 	struct map names = { 0 };
+	bool is_symbolic = object_is_symbolic(object);
 	Elf64_Rela rela;
 
-	for (size_t i = !object_is_symbolic(object); i && i < elf->section_count; i++) {
+	for (size_t i = 1; i < elf->section_count; i++) {
 		struct elf_section section = elf_section(elf, i);
 
 		for (size_t j = 0;
@@ -168,7 +169,8 @@ struct map object_preemptible(const struct object *object, const char *prefix)
 			struct elf_symbol symbol = elf_symbol(&table, ELF64_R_SYM(rela.r_info));
 
 			if (*symbol.name && str_after(symbol.name, prefix) &&
-			    ELF64_ST_VISIBILITY(symbol.other) == STV_DEFAULT)
+			    ELF64_ST_VISIBILITY(symbol.other) == STV_DEFAULT &&
+			    (!is_symbolic || symbol.binding == STB_GNU_UNIQUE))
 				map_add(&names, symbol.name, object);
 		}
 	}

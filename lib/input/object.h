@@ -251,7 +251,10 @@ bool object_has_symbol(const struct object *object, const char *prefix, bool def
 /* Whether a linked file was bound to its own definitions, by -Bsymbolic. */
 bool object_is_symbolic(const struct object *object);
 
-/* Its symbols with that prefix whose uses in it go to an earlier file's definition, if any. */
+/*
+ * Its symbols with that prefix whose uses in it go to an earlier file's definition, if any. Even
+ * -Bsymbolic leaves those that GCC marks as unique, such as a template's variable.
+ */
 struct map object_preemptible(const struct object *object, const char *prefix);
 
 /* How the symbols start that tie the members of a sealed archive to their device link. */

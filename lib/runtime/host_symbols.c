@@ -14,11 +14,6 @@
 
 host_symbols_binder rdcwrap_bind_host_symbols;
 
-static int compare_name(const void *name, const void *item)
-{
-	return strcmp(name, *(const char *const *)item);
-}
-
 /* The dynamic loader has made most of the references read-only, in whole pages. */
 static void protect(const struct dl_phdr_info *file, int protection)
 {
@@ -53,11 +48,12 @@ void rdcwrap_bind_host_symbols(const void *in_file, const char *const *names, ui
 	for (uint64_t i = 0; i < relocation_count; i++) {
 		const Elf64_Rela *rela = &relocations[i];
 		const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(rela->r_info)];
+		const char *name = strings + symbol->st_name;
 
 		/* A copy relocation fills in the variable itself, and is no reference to it. */
 		if (!symbol->st_shndx || ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT ||
 		    rela->r_offset == symbol->st_value ||
-		    !bsearch(strings + symbol->st_name, names, count, sizeof(*names), compare_name))
+		    !bsearch(&name, names, count, sizeof(*names), compare_names))
 			continue;
 
 		uintptr_t own = file.dlpi_addr + symbol->st_value + (uintptr_t)rela->r_addend;

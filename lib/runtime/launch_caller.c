@@ -1,10 +1,9 @@
 /*
- * Takes the place of launch_callee.c in a file that may launch a kernel of a library which has
- * neither its CUDA runtime nor that check. This goes into users' programs: libc only.
+ * Stops the process when this file launches a kernel of a library that has neither its CUDA runtime
+ * nor launch_callee.c. This goes into users' programs: libc only.
  *
- * Such a launch begins here and never ends. But neither does one whose argument throws, nor one
- * that ends in a third library which shares our runtime. So a thread with unfinished launches is
- * only a suspect. The proof is that the library's runtime has found no grid on that thread.
+ * Such a launch leaves its grid in our runtime. So does one that is given up because an argument
+ * throws, so that is only a suspicion. The proof is that another runtime has found no grid.
  */
 #include "runtime/launches.h"
 
@@ -17,103 +16,123 @@
 #pragma weak pthread_setspecific
 
 /*
- * A library hides its static runtime's cudaGetLastError, so the error is read where that reads it:
- * in a page of thread-local storage. A runtime that had it elsewhere would only go unchecked.
+ * A library hides its static runtime's cudaGetLastError, so we read what that reads: a page of
+ * thread-local storage that starts like this. A runtime with another layout only goes unchecked.
  */
+struct runtime_state {
+	char grids[120];
+	uint32_t grid_count, padding;
+	int last_error, device, device_limit;
+};
+
 #define STATE_SIZE 4096
-#define LAST_ERROR_OFFSET 128
+#define DEVICE_LIMIT 64
 
-static pthread_key_t unfinished; /* a count for each thread */
-static bool is_counting;
+static pthread_key_t own_state; /* for each thread that has launched */
+static bool has_key;
 
-static int found_no_grid(struct dl_phdr_info *file, size_t size, void *data)
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+typedef unsigned push_configuration(struct dimensions grid, struct dimensions block,
+                                    size_t shared_memory, void *stream);
+push_configuration __real___cudaPushCallConfiguration;
+
+/* This thread's state of the CUDA runtime that is in the file, or NULL. */
+static const struct runtime_state *state_in(const struct dl_phdr_info *file)
 {
 	const char *storage = file->dlpi_tls_data;
 
-	(void)size;
 	for (const Elf64_Phdr *p = file->dlpi_phdr; p < file->dlpi_phdr + file->dlpi_phnum; p++) {
 		if (p->p_type != PT_TLS || p->p_align < STATE_SIZE || !storage)
 			continue;
-		for (uint64_t at = 0; at + STATE_SIZE <= p->p_memsz; at += STATE_SIZE)
-			if (*(const int *)(storage + at + LAST_ERROR_OFFSET) == NO_CONFIGURATION)
-				*(const char **)data = path_of(file);
+		for (uint64_t at = 0; at + STATE_SIZE <= p->p_memsz; at += STATE_SIZE) {
+			const struct runtime_state *state = (const void *)(storage + at);
+
+			if (!state->padding && state->device_limit == DEVICE_LIMIT &&
+			    state->device >= -1 && state->device < DEVICE_LIMIT &&
+			    state->grid_count <= 2)
+				return state;
+		}
 	}
-	return *(const char **)data != NULL;
+	return NULL;
 }
 
-static void check_thread(void *count)
+static int stop_if_no_grid(struct dl_phdr_info *file, size_t size, void *own)
 {
-	const char *other = NULL;
+	const struct runtime_state *state = state_in(file);
 
-	if (count && dl_iterate_phdr(found_no_grid, (void *)&other))
+	(void)size;
+	if (state && state != own && state->last_error == NO_CONFIGURATION)
 		stop("%s launched a library's kernel, which did not run, since it and %s have a "
 		     "CUDA runtime each; " ONE_RUNTIME,
-		     own_name(), other);
+		     own_name(), path_of(file));
+	return 0;
 }
 
-static void *count_of_thread(void)
+static void check_state(void *own)
 {
-	return is_counting ? pthread_getspecific(unfinished) : NULL;
+	if (own && ((const struct runtime_state *)own)->grid_count)
+		dl_iterate_phdr(stop_if_no_grid, own);
 }
 
-/* A launch that ends here may have begun in a library that shares our runtime. */
-static void add_to_count(int change)
+static void check_thread(void)
 {
-	intptr_t count = (intptr_t)count_of_thread() + change;
-
-	if (is_counting && count >= 0)
-		pthread_setspecific(unfinished, (void *)count);
+	check_state(has_key ? pthread_getspecific(own_state) : NULL);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-push_configuration __real___cudaPushCallConfiguration;
-HIDDEN push_configuration __wrap___cudaPushCallConfiguration;
+static void watch_thread(void)
+{
+	static const struct runtime_state unknown;
+	struct dl_phdr_info runtime =
+		file_at((void *)(uintptr_t)__real___cudaPushCallConfiguration);
+	const struct runtime_state *state = state_in(&runtime);
+
+	pthread_setspecific(own_state, state ? state : &unknown);
+}
+
+/* These wrappers are weak, which has cuda/wrappers.h leave them out for a user's own. */
+HIDDEN __attribute__((weak)) push_configuration __wrap___cudaPushCallConfiguration;
 
 unsigned __wrap___cudaPushCallConfiguration(struct dimensions grid, struct dimensions block,
                                             size_t shared_memory, void *stream)
 {
+	check_thread();
+
 	unsigned status = __real___cudaPushCallConfiguration(grid, block, shared_memory, stream);
 
-	check_thread(count_of_thread());
-	add_to_count(!status);
+	if (has_key && !pthread_getspecific(own_state))
+		watch_thread();
 	return status;
 }
 
-int __wrap___cudaPopCallConfiguration(struct dimensions *grid, struct dimensions *block,
-                                      size_t *shared_memory, void *stream)
-{
-	add_to_count(-1);
-	return checked_pop(grid, block, shared_memory, stream);
-}
-
 /* The library may take its error at its next call, so we look in the calls that follow a launch. */
-#define CHECK_BEFORE(name, parameters, arguments) \
-	int __real_##name parameters;             \
-	HIDDEN int __wrap_##name parameters;      \
-	int __wrap_##name parameters              \
-	{                                         \
-		check_thread(count_of_thread());  \
-		return __real_##name arguments;   \
+#define CHECK_BEFORE(name, parameters, arguments)                  \
+	int __real_##name parameters;                              \
+	HIDDEN __attribute__((weak)) int __wrap_##name parameters; \
+	int __wrap_##name parameters                               \
+	{                                                          \
+		check_thread();                                    \
+		return __real_##name arguments;                    \
 	}
 
 CHECK_BEFORE(cudaGetLastError, (void), ())
 CHECK_BEFORE(cudaPeekAtLastError, (void), ())
 CHECK_BEFORE(cudaDeviceSynchronize, (void), ())
 CHECK_BEFORE(cudaStreamSynchronize, (void *stream), (stream))
-CHECK_BEFORE(cudaMemcpy, (void *to, const void *from, size_t size, int kind),
-             (to, from, size, kind))
+CHECK_BEFORE(cudaStreamSynchronize_ptsz, (void *stream), (stream))
+CHECK_BEFORE(cudaMemcpy, (void *to, void *from, size_t size, int kind), (to, from, size, kind))
+CHECK_BEFORE(cudaMemcpy_ptds, (void *to, void *from, size_t size, int kind), (to, from, size, kind))
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* The priority puts these two around the file's own constructors and destructors. */
-__attribute__((constructor(101))) static void start_counting(void)
+__attribute__((constructor(101))) static void start_watching(void)
 {
-	is_counting = pthread_key_create && !pthread_key_create(&unfinished, check_thread);
+	has_key = pthread_key_create && !pthread_key_create(&own_state, check_state);
 }
 
-__attribute__((destructor(101))) static void stop_counting(void)
+__attribute__((destructor(101))) static void stop_watching(void)
 {
-	check_thread(count_of_thread());
-	if (is_counting)
-		pthread_key_delete(unfinished);
-	is_counting = false;
+	check_thread();
+	if (has_key)
+		pthread_key_delete(own_state);
+	has_key = false;
 }

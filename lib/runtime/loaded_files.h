@@ -93,7 +93,8 @@ static inline int find_holder(struct dl_phdr_info *info, size_t size, void *data
 		                               .dlpi_name = info->dlpi_name,
 		                               .dlpi_phdr = info->dlpi_phdr,
 		                               .dlpi_phnum = info->dlpi_phnum,
-		                               .dlpi_adds = info->dlpi_adds };
+		                               .dlpi_adds = info->dlpi_adds,
+		                               .dlpi_tls_data = info->dlpi_tls_data };
 	return 1;
 }
 

@@ -78,7 +78,12 @@ struct linked_module {
 	uint64_t arrived;
 };
 
-/* See runtime/host_symbols.c. The names are sorted. */
+static inline int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* See runtime/host_symbols.c. The names are in the order of compare_names. */
 typedef void host_symbols_binder(const void *in_file, const char *const *names, uint64_t count);
 
 struct link_table {

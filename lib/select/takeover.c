@@ -25,13 +25,6 @@ static void note_references(struct usage *usage, const struct object *object)
 			map_add(&usage->undefined, symbol.name, object);
 }
 
-static void note_objects(struct usage *usage, const struct link *link, struct loading *loading)
-{
-	vec_each (object, &link->inputs.objects)
-		if (!object_is_shared(object) && loading_of(loading, object) != LOAD_NEVER)
-			note_references(usage, object);
-}
-
 static void use(struct usage *usage, const struct object *library)
 {
 	if (!library || slots_get(&usage->in_use, library->index))
@@ -70,7 +63,9 @@ struct slots libraries_in_use(const struct link *link, struct loading *loading,
 	vec_each (root, &link->inputs.roots)
 		map_add(&usage.undefined, root, root);
 	map_add(&usage.undefined, "main", link);
-	note_objects(&usage, link, loading);
+	vec_each (object, &link->inputs.objects)
+		if (!object_is_shared(object) && loading_of(loading, object) != LOAD_NEVER)
+			note_references(&usage, object);
 	vec_each (module, &taken->list)
 		if (object_is_shared(module->object))
 			use(&usage, module->object);
@@ -245,13 +240,36 @@ static const struct object *owner_of(const struct object *library,
 	return NULL;
 }
 
+/* Host code that is compiled with no device code defines a template's variable only if it uses it.
+ */
+static void add_named(const struct object *object, struct map *names)
+{
+	vec_each (symbol, &object_symbols(object)->list)
+		if (!symbol.defined ||
+		    (symbol.weak && !symbol.is_function && !object_has_device_code(object)))
+			map_add(names, symbol.name, object);
+}
+
+static struct map named_by_host_code(const struct link *link, const struct selection *selection)
+{
+	struct map names = { 0 };
+
+	vec_each (object, &link->inputs.objects)
+		if (!object_is_shared(object) &&
+		    loading_of(selection->loading, object) != LOAD_NEVER)
+			add_named(object, &names);
+	vec_each (library, &link->libraries.list)
+		if (slots_get(&selection->libraries_in_use, library->index))
+			add_named(library, &names);
+	return names;
+}
+
 struct common_variables libraries_common_variables(const struct link *link,
                                                    const struct selection *selection,
                                                    const struct map *owners)
 {
 	struct common_variables all = { 0 }, apart = { 0 };
 	struct objects libraries = { 0 };
-	struct usage usage = { .libraries = &link->libraries };
 
 	vec_each (library, &link->libraries.list)
 		if (slots_get(&selection->libraries_in_use, library->index) &&
@@ -259,13 +277,12 @@ struct common_variables libraries_common_variables(const struct link *link,
 			vec_push(&libraries, library);
 	if (libraries.len < 2)
 		return apart;
-	note_objects(&usage, link, selection->loading);
-	vec_each (library, &link->libraries.list)
-		if (slots_get(&selection->libraries_in_use, library->index))
-			note_references(&usage, library);
+
+	struct map named = named_by_host_code(link, selection);
+
 	each_backend (backend, link->loader->backends)
 		if (backend->find_common_variables)
-			backend->find_common_variables(&libraries, &usage.undefined, &all);
+			backend->find_common_variables(&libraries, &named, &all);
 	vec_each (variable, &all)
 		if (owner_of(variable.library, selection, owners) !=
 		    owner_of(variable.other, selection, owners))

@@ -123,8 +123,14 @@ static const char *confused_function(const struct module *module, const struct m
 const char *twins_conflict(const struct module *first, const struct module *later)
 {
 	struct map open = object_preemptible(later->object, ""), preempted = { 0 };
+	bool is_symbolic = object_is_symbolic(later->object);
 	const char *name;
 
+	/* Only variables can be left to confuse, and a runtime that has just one of the two does
+	 * not. */
+	if (is_symbolic && !(later->backend->has_shared_runtime(first->object) &&
+	                     later->backend->has_shared_runtime(later->object)))
+		return NULL;
 	vec_each (symbol, &object_symbols(first->object)->list)
 		if (symbol.defined && !symbol.bound_locally && map_get(&open, symbol.name))
 			map_add(&preempted, symbol.name, first);
@@ -137,8 +143,9 @@ const char *twins_conflict(const struct module *first, const struct module *late
 	    (later->interposable && (name = confused_function(later, &preempted))))
 		return str_format(
 			"it would use the %s of %s, another build of the same source (%s); "
-			"hide that name, or " KEEP_ITS_OWN,
-			demangle(name), first->object->name, later->id);
+			"hide that name%s",
+			demangle(name), first->object->name, later->id,
+			is_symbolic ? "" : ", or " KEEP_ITS_OWN);
 	return NULL;
 }
 

@@ -113,7 +113,7 @@ splits() {
 	two_libraries total.cu -O2 -DOTHER_LOOKUP=1
 	refute_output "as it shares"
 	two_libraries limit.cu -DBY_STATIC
-	assert_output "it would call " "place<int>()"
+	assert_output "it would use " "place<int>()"
 }
 
 @test "a launch of a kernel with another runtime is refused, or else stops the process" {

@@ -283,14 +283,16 @@ plain_program() {
 
 @test "so it does through an inline function or a kernel template, with the remedy for those" {
 	export RUNTIME=shared
-	for way in -DBY_HELPER -DBY_STATIC -DBY_TEMPLATE; do
+	for way in -DBY_HELPER -DBY_VIRTUAL -DBY_TEMPLATE -DBY_LAUNCHER; do
 		limit_objects $way "${EXPORT_KERNELS[@]}" && library base && library left -lbase && library right -lbase
 		run link main.o -lleft -lright -lbase -o refused
 		assert_refused refused "that file's limit<int>"
-		library right -lbase -Wl,-Bsymbolic-functions
+		limit_objects $way "${EXPORT_KERNELS[@]}" -Xcompiler -fvisibility=hidden && library right -lbase
 		assert_runs "left=11 right=12 left=21 right=22" link main.o -lleft -lright -lbase
 		assert_runs "left=11 right=12 left=21 right=22" link main.o left.o -lright -lbase
 	done
+	limit_objects -DBY_TEMPLATE "${EXPORT_KERNELS[@]}" && library right -lbase -Wl,-Bsymbolic-functions
+	assert_runs "left=11 right=12 left=21 right=22" link main.o -lleft -lright -lbase
 }
 
 @test "libraries whose host code looks up only other variables can change under their program" {

@@ -123,6 +123,12 @@ LEVELS=(-O0 -O2 -Xcompiler=-ffunction-sections "-Xcompiler=-fPIC,-fno-plt")
 		done
 		RUNTIME=static
 	done
+	for call in 'cudaStreamSynchronize(0)' 'cudaMemcpy(0\,0\,0\,cudaMemcpyDefault)'; do
+		launcher_objects -DOWN=2 -DBY_POINTER "-DTHEN=$call" --default-stream per-thread
+		link main.o launcher.o -lbase -o app
+		run -127 ./app
+		refute_output launcher=
+	done
 }
 
 @test "with none of those it fails as it ends, or as the thread does that launched" {
@@ -196,6 +202,12 @@ print("liblauncher" in open("/proc/self/maps").read())'
 	sed -i s/__cudaPopCallConfiguration/cudaMemcpy/ own.c
 	launcher_objects -DOWN=2 -DBY_POINTER && plain_library base && gcc -c own.c
 	link main.o launcher.o own.o -lbase -Wl,--wrap=cudaMemcpy -o app
+	run -127 ./app
+	assert_output wrapped "which did not run"
+
+	echo 'int cudaMemcpy(void); __attribute__((constructor)) void early(void) { cudaMemcpy(); }' >calls.c
+	gcc -shared -fPIC calls.c own.c -Wl,--wrap=cudaMemcpy -o libown.so
+	link main.o launcher.o -lbase -Wl,--no-as-needed ./libown.so -o app
 	run -127 ./app
 	assert_output wrapped "which did not run"
 }

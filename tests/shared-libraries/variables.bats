@@ -72,17 +72,31 @@ renamed_variables_in() {
 # bats test_tags=toolkits
 @test "a link is refused where one file would reach its variable through the other's inline function" {
 	export RUNTIME=shared
-	for flags in -DBY_HELPER "-DBY_HELPER -O2" -DBY_STATIC "-DBY_HELPER $(exporting_flags)"; do
+	for flags in -DBY_HELPER "-DBY_HELPER $(exporting_flags)" -DBY_STATIC "-DBY_CONSTRUCTOR -O2" -DBY_LAUNCHER; do
 		# shellcheck disable=SC2086 # several words
 		limit_objects $flags && library base && library left -lbase
 		library right -lbase -Wl,--gc-sections && strip libleft.so libright.so
 		for first in left.o -lleft; do
 			run link main.o $first -lright -lbase -o refused
-			assert_refused refused "libright.so: it would call " "place<int>()" "that file's limit<int>"
+			assert_refused refused "libright.so: it would use " "that file's limit<int>" -fvisibility=hidden
 		done
 		library right -lbase -Wl,-Bsymbolic-functions
 		run -0 link main.o -lleft -lright -lbase -o app
 		assert_equal "$output" ""
+		assert_contains "$(registrations app)" "variable Za5limitIiE"
+	done
+}
+
+@test "so it is through the other's data, unless that is hidden" {
+	export RUNTIME=shared
+	for way in "-DBY_VIRTUAL -Bsymbolic-functions vtable" "-DBY_TABLE -Bsymbolic table"; do
+		read -r macro flag name <<<"$way"
+		limit_objects "$macro" && library base && library right -lbase "-Wl,$flag"
+		run link main.o left.o -lright -lbase -o refused
+		assert_refused refused "$name" "that file's limit<int>"
+
+		limit_objects "$macro" -Xcompiler -fvisibility=hidden && library right -lbase
+		link main.o left.o -lright -lbase -o app
 	done
 }
 
@@ -90,7 +104,7 @@ renamed_variables_in() {
 	export RUNTIME=shared
 	limit_objects -DBY_TEMPLATE "${EXPORT_KERNELS[@]}" && library base && library right -lbase
 	run link main.o left.o -lright -lbase -o refused
-	assert_refused refused "read_limit<int>" "in left.o" -Bsymbolic-functions
+	assert_refused refused "read_limit<int>" "in left.o"
 
 	limit_objects -DBY_HELPER && plain_library left base.o && library right base.o
 	run link main.o -lleft -lright -o refused
@@ -107,9 +121,26 @@ renamed_variables_in() {
 	link main.o left.o -lright -lbase -o app
 	assert_equal "$(registrations app | grep -c '^variable Za')" 0
 
-	limit_objects && library right -lbase
+	limit_objects -DOTHER_KERNEL "${EXPORT_KERNELS[@]}" && library right -lbase
 	link main.o left.o -lright -lbase -o app
 	assert_contains "$(registrations app)" "variable Za5limitIiE"
+}
+
+@test "-Bsymbolic does not keep that of two builds of one source apart, which matters if they share a runtime" {
+	echo '__global__ void first() {} template <class T> __device__ T limit = VALUE;
+		static __global__ void read_limit(int *out) { *out = limit<int>; }
+		extern "C" int RUN() { read_limit<<<1, 1>>>(0); return 0; }' >twin.cu
+	main_calling one two
+	for name in one two; do
+		fixture $name.o twin.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC "${EXPORT_KERNELS[@]}" \
+			-DRUN=${name}_run -DVALUE=$((++value))
+		RUNTIME=static library $name -Wl,-Bsymbolic
+	done
+	link main.o -lone -ltwo -o app
+	RUNTIME=shared library one -Wl,-Bsymbolic && RUNTIME=shared library two -Wl,-Bsymbolic
+	run link main.o -lone -ltwo -o refused
+	assert_refused refused "it would use the limit<int> of ./libone.so" "hide that name"
+	refute_output -Bsymbolic
 }
 
 @test "the library's references are read-only again afterwards" {
@@ -316,7 +347,12 @@ renamed_variables_in() {
 	for use in 'void *address = &total;' 'void *address(void) { return &total; }'; do
 		echo "extern int total __asm__(\"_Z5totalIiE\"); $use" >use.c
 		gcc -c -fPIC use.c
-		library one use.o && assert_joined
-		library one && assert_joined use.o
+		library one use.o
+		assert_joined
+		library one
+		assert_joined use.o
 	done
+	echo 'template <class T> T total; void *address = &total<int>;' >use.cpp
+	g++ -c use.cpp
+	assert_joined use.o
 }

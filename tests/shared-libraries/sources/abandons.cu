@@ -26,9 +26,13 @@ static int *argument()
 	throw 1;
 }
 
-/* The grid is the number of the error that a lost launch leaves behind. */
+/* 52 is the number of the error that a lost launch leaves in thread-local storage. */
+static thread_local volatile int numbers[4096];
+
 static void give_up()
 {
+	for (volatile int &number : numbers)
+		number = 52;
 	own_address<<<52, 52, 52>>>(argument());
 }
 

@@ -1,49 +1,104 @@
 /*
  * RUN() adds 10 to a template's variable that starts as VALUE, and returns what a kernel then
- * reads. BY_HELPER has an inline function name the variable, BY_STATIC a static one that it calls,
- * and BY_TEMPLATE makes the kernel a template.
+ * reads. Each macro that starts with BY_ has it reach the variable through some code that is
+ * exported as weak. With OTHER_KERNEL there is such code too, which differs but leaves the variable
+ * alone.
  */
 template <class T> __device__ T limit = VALUE;
 
-#ifdef BY_STATIC
-static __attribute__((noinline)) const void *look()
+#define OUT_OF_LINE __attribute__((noinline))
+
+#if defined(BY_HELPER)
+template <class T> OUT_OF_LINE const void *place()
+{
+	return &limit<T>;
+}
+#elif defined(BY_STATIC)
+static OUT_OF_LINE const void *look()
 {
 	return &limit<int>;
 }
-#else
-#define look() &limit<T>
-#endif
 
-#if defined(BY_HELPER) || defined(BY_STATIC)
-template <class T> __attribute__((noinline)) const void *place()
+template <class T> OUT_OF_LINE const void *place()
 {
 	return look();
 }
-#define PLACE place<int>()
+#elif defined(BY_TABLE)
+template <class T> OUT_OF_LINE const void *place()
+{
+	static const void *volatile table[] = { &limit<T> };
+
+	return table[0];
+}
 #else
-#define PLACE ((const void *)&limit<int>)
+template <class T> struct Finder {
+#ifdef BY_CONSTRUCTOR
+	const void *found;
+	OUT_OF_LINE Finder() : found(&limit<T>)
+	{
+	}
+#elif defined(BY_VIRTUAL)
+	virtual const void *find()
+	{
+		return &limit<T>;
+	}
+#endif
+};
+
+struct Derived : Finder<int> {
+	__attribute__((always_inline)) Derived()
+	{
+	}
+};
+
+template <class T> static const void *place()
+{
+#ifdef BY_CONSTRUCTOR
+	return Derived().found;
+#elif defined(BY_VIRTUAL)
+	return (new Finder<T>)->find();
+#else
+	return &limit<T>;
+#endif
+}
 #endif
 
-#ifdef BY_TEMPLATE
+#if defined(BY_TEMPLATE) || defined(BY_LAUNCHER)
 template <class T> __global__ void read_limit(T *out)
-#define READER read_limit<int>
 #else
-#define READER read_limit
-static __global__ void READER(int *out)
+static __global__ void read_limit(int *out)
 #endif
 {
 	*out = limit<int>;
 }
 
-extern "C" int RUN(void)
+#ifdef BY_LAUNCHER
+template <class T> OUT_OF_LINE void launch(T *out)
+#else
+static void launch(int *out)
+#endif
+{
+	read_limit<<<1, 1>>>(out);
+}
+
+#ifdef OTHER_KERNEL
+template <class T> __global__ void fill(T *out)
+{
+	*out = VALUE;
+}
+
+template __global__ void fill(int *);
+#endif
+
+extern "C" __attribute__((visibility("default"))) int RUN(void)
 {
 	int *out = 0, value = -1;
 
 	cudaMalloc(&out, sizeof(int));
-	cudaMemcpyFromSymbol(&value, PLACE, sizeof(int));
+	cudaMemcpyFromSymbol(&value, place<int>(), sizeof(int));
 	value += 10;
-	cudaMemcpyToSymbol(PLACE, &value, sizeof(int));
-	READER<<<1, 1>>>(out);
+	cudaMemcpyToSymbol(place<int>(), &value, sizeof(int));
+	launch(out);
 	cudaMemcpy(&value, out, sizeof(int), cudaMemcpyDeviceToHost);
 	return value;
 }
