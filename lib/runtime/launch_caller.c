@@ -15,18 +15,22 @@
 #pragma weak pthread_getspecific
 #pragma weak pthread_setspecific
 
+#define STATE_SIZE 4096
+#define MOST_DEVICES 64
+
 /*
  * A library hides its static runtime's cudaGetLastError, so we read what that reads: a page of
  * thread-local storage that starts like this. A runtime with another layout only goes unchecked.
  */
 struct runtime_state {
 	char grids[120];
-	uint32_t grid_count, padding;
-	int last_error, device, device_limit;
+	uint64_t grid_count; /* at most 2, as further ones are on the heap */
+	int last_error;
+	int device; /* or -1 */
+	uint64_t device_count;
+	void *devices[MOST_DEVICES];
+	uint64_t is_constructed;
 };
-
-#define STATE_SIZE 4096
-#define DEVICE_LIMIT 64
 
 static pthread_key_t own_state; /* for each thread that has launched */
 static bool has_key;
@@ -35,6 +39,14 @@ static bool has_key;
 typedef unsigned push_configuration(struct dimensions grid, struct dimensions block,
                                     size_t shared_memory, void *stream);
 push_configuration __real___cudaPushCallConfiguration;
+
+/* The file's own thread-local variables are in the same storage. */
+static bool is_state(const struct runtime_state *page)
+{
+	return page->is_constructed == 1 && page->grid_count <= 2 && page->device >= -1 &&
+	       page->device < MOST_DEVICES && page->device_count &&
+	       page->device_count <= MOST_DEVICES;
+}
 
 /* This thread's state of the CUDA runtime that is in the file, or NULL. */
 static const struct runtime_state *state_in(const struct dl_phdr_info *file)
@@ -47,9 +59,7 @@ static const struct runtime_state *state_in(const struct dl_phdr_info *file)
 		for (uint64_t at = 0; at + STATE_SIZE <= p->p_memsz; at += STATE_SIZE) {
 			const struct runtime_state *state = (const void *)(storage + at);
 
-			if (!state->padding && state->device_limit == DEVICE_LIMIT &&
-			    state->device >= -1 && state->device < DEVICE_LIMIT &&
-			    state->grid_count <= 2)
+			if (is_state(state))
 				return state;
 		}
 	}
