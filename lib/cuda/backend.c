@@ -17,7 +17,6 @@
 #include "cuda/runtime.h"
 #include "cuda/scan.h"
 #include "cuda/symbols.h"
-#include "cuda/two_runtimes.h"
 #include "cuda/verify.h"
 
 static struct args run_command(const struct line *line, const char *output)
@@ -113,7 +112,6 @@ const struct backend cuda_backend = {
 	.find_missing = cuda_find_missing,
 	.links_across_libraries = true,
 	.entry_prefix = CUDA_ENTRY,
-	.has_shared_runtime = two_runtimes_has_shared,
 	.find_common_variables = common_variables_find,
 	.code_digest = cuda_code_digest,
 	.source_in_id = cuda_source_in_id,

@@ -118,7 +118,6 @@ struct backend {
 	/* If so: how the names of the symbols by which modules register start. */
 	const char *entry_prefix;
 	struct code_digest (*code_digest)(const struct module *module, const struct code *code);
-	bool (*has_shared_runtime)(const struct object *file);
 
 	/*
 	 * Adds the variables of which two libraries have a copy each, while host code uses them as

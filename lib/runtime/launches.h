@@ -1,5 +1,4 @@
-/* How the CUDA runtime is told a launch's grid. cuda/launches.c says what can go wrong with that.
- */
+/* For the two checks on launches. cuda/launches.c says what can go wrong with one. */
 #pragma once
 
 #include "runtime/stop.h"

@@ -240,8 +240,7 @@ static const struct object *owner_of(const struct object *library,
 	return NULL;
 }
 
-/* Host code that is compiled with no device code defines a template's variable only if it uses it.
- */
+/* A file with no device code defines a template's variable only if it uses it. */
 static void add_named(const struct object *object, struct map *names)
 {
 	vec_each (symbol, &object_symbols(object)->list)

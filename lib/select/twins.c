@@ -120,17 +120,33 @@ static const char *confused_function(const struct module *module, const struct m
 	return NULL;
 }
 
+static const char *confusion(const char *name, const struct module *later,
+                             const struct module *first, const char *remedy)
+{
+	return str_format("it would use the %s of %s, another build of the same source (%s); %s",
+	                  demangle(name), first->object->name, later->id, remedy);
+}
+
+/* -Bsymbolic leaves nothing to confuse but a template's variables. */
+static const char *symbolic_conflict(const struct module *first, const struct module *later)
+{
+	struct objects both = { 0 };
+	struct common_variables common = { 0 };
+
+	vec_push(&both, first->object);
+	vec_push(&both, later->object);
+	later->backend->find_common_variables(&both, &(struct map){ 0 }, &common);
+	return common.len ? confusion(common.items[0].name, later, first, "hide that name") : NULL;
+}
+
 const char *twins_conflict(const struct module *first, const struct module *later)
 {
+	if (object_is_symbolic(later->object))
+		return symbolic_conflict(first, later);
+
 	struct map open = object_preemptible(later->object, ""), preempted = { 0 };
-	bool is_symbolic = object_is_symbolic(later->object);
 	const char *name;
 
-	/* Only variables can be left to confuse, and a runtime that has just one of the two does
-	 * not. */
-	if (is_symbolic && !(later->backend->has_shared_runtime(first->object) &&
-	                     later->backend->has_shared_runtime(later->object)))
-		return NULL;
 	vec_each (symbol, &object_symbols(first->object)->list)
 		if (symbol.defined && !symbol.bound_locally && map_get(&open, symbol.name))
 			map_add(&preempted, symbol.name, first);
@@ -141,11 +157,7 @@ const char *twins_conflict(const struct module *first, const struct module *late
 		                  first->object->name, later->id);
 	if ((name = confused_name(later->object, &preempted)) ||
 	    (later->interposable && (name = confused_function(later, &preempted))))
-		return str_format(
-			"it would use the %s of %s, another build of the same source (%s); "
-			"hide that name%s",
-			demangle(name), first->object->name, later->id,
-			is_symbolic ? "" : ", or " KEEP_ITS_OWN);
+		return confusion(name, later, first, "hide that name, or " KEEP_ITS_OWN);
 	return NULL;
 }
 

@@ -105,6 +105,9 @@ renamed_variables_in() {
 	limit_objects -DBY_TEMPLATE "${EXPORT_KERNELS[@]}" && library base && library right -lbase
 	run link main.o left.o -lright -lbase -o refused
 	assert_refused refused "read_limit<int>" "in left.o"
+	library right -lbase -Wl,-Bsymbolic-functions && link main.o left.o -lright -lbase -o app
+	run -0 registrations app
+	assert_output "kernel Za10read_limit" "variable Za5limitIiE"
 
 	limit_objects -DBY_HELPER && plain_library left base.o && library right base.o
 	run link main.o -lleft -lright -o refused
@@ -126,19 +129,23 @@ renamed_variables_in() {
 	assert_contains "$(registrations app)" "variable Za5limitIiE"
 }
 
-@test "-Bsymbolic does not keep that of two builds of one source apart, which matters if they share a runtime" {
+@test "-Bsymbolic does not keep that of two builds of one source apart, where one runtime looks it up" {
 	echo '__global__ void first() {} template <class T> __device__ T limit = VALUE;
 		static __global__ void read_limit(int *out) { *out = limit<int>; }
-		extern "C" int RUN() { read_limit<<<1, 1>>>(0); return 0; }' >twin.cu
+		extern "C" int RUN() { int value; read_limit<<<1, 1>>>(0); return LOOKUP; }' >twin.cu
+	link_twins() {
+		local name value=0
+		for name in one two; do
+			fixture $name.o twin.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC "${EXPORT_KERNELS[@]}" \
+				-DRUN=${name}_run -DVALUE=$((++value)) "-DLOOKUP=$1" && library $name -Wl,-Bsymbolic || return
+		done
+		link main.o -lone -ltwo -o "$2"
+	}
+	lookup='cudaMemcpyFromSymbol(&value\,limit<int>\,4)'
 	main_calling one two
-	for name in one two; do
-		fixture $name.o twin.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC "${EXPORT_KERNELS[@]}" \
-			-DRUN=${name}_run -DVALUE=$((++value))
-		RUNTIME=static library $name -Wl,-Bsymbolic
-	done
-	link main.o -lone -ltwo -o app
-	RUNTIME=shared library one -Wl,-Bsymbolic && RUNTIME=shared library two -Wl,-Bsymbolic
-	run link main.o -lone -ltwo -o refused
+	RUNTIME=static link_twins "$lookup" app
+	RUNTIME=shared link_twins 0 app
+	RUNTIME=shared run link_twins "$lookup" refused
 	assert_refused refused "it would use the limit<int> of ./libone.so" "hide that name"
 	refute_output -Bsymbolic
 }
