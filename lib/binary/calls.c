@@ -1,8 +1,7 @@
 #include "binary/calls.h"
 
+#include "binary/places.h"
 #include "binary/processor.h"
-
-#include <stdlib.h>
 
 struct map calls_read(const struct elf *object)
 {
@@ -25,86 +24,59 @@ struct map calls_read(const struct elf *object)
 	return callees;
 }
 
-static int by_place(const void *a, const void *b)
+static struct places places_of(const struct elf_symbols *symbols)
 {
-	const struct elf_symbol *one = a, *other = b;
+	struct places places = { 0 };
 
-	if (one->section != other->section)
-		return one->section < other->section ? -1 : 1;
-	return (one->value > other->value) - (one->value < other->value);
+	for (size_t i = 1; i < symbols->count; i++) {
+		struct elf_symbol symbol = elf_symbol(symbols, i);
+
+		if (symbol.size)
+			vec_push(&places,
+			         (struct place){ symbol.section, symbol.value, symbol.size, i });
+	}
+	places_sort(&places);
+	return places;
 }
 
-static int compare_inside(const void *place, const void *definition)
+static void add_referrers(struct map *referrers, const struct elf_symbols *symbols, size_t target,
+                          const struct places *from)
 {
-	const struct elf_symbol *at = place, *around = definition;
-
-	return at->section == around->section && at->value - around->value < around->size
-	               ? 0
-	               : by_place(place, definition);
-}
-
-/* There can be several, such as the two names of a constructor. */
-static struct definitions definitions_at(const struct definitions *sorted, uint32_t section,
-                                         uint64_t offset)
-{
-	struct elf_symbol *all = sorted->list.items,
-			  *first = bsearch(
-				  &(struct elf_symbol){ .section = section, .value = offset }, all,
-				  sorted->list.len, sizeof(*all), compare_inside);
-	size_t count = 0;
-
-	while (first && first > all && !by_place(first - 1, first))
-		first--;
-	while (first && first + count < all + sorted->list.len && !by_place(first, first + count))
-		count++;
-	return (struct definitions){ .list = { .items = first, .len = count } };
-}
-
-static struct definitions definitions_of(const struct elf_symbols *symbols)
-{
-	struct definitions all = { 0 };
-
-	for (size_t i = 1; i < symbols->count; i++)
-		if (elf_symbol(symbols, i).size)
-			vec_push(&all.list, elf_symbol(symbols, i));
-	if (all.list.len)
-		qsort(all.list.items, all.list.len, sizeof(struct elf_symbol), by_place);
-	return all;
-}
-
-static void add_referrers(struct map *referrers, const char *name, const struct definitions *more)
-{
-	struct definitions **known = (void *)map_slot(referrers, name);
+	struct definitions **known = (void *)map_slot(referrers, elf_symbol(symbols, target).name);
 
 	if (!*known)
 		*known = NEW(struct definitions);
-	vec_each (referrer, &more->list)
-		vec_push(&(*known)->list, referrer);
+	vec_each (place, from)
+		vec_push(&(*known)->list, elf_symbol(symbols, place.symbol));
 }
 
 struct map calls_referrers(const struct elf *object)
 {
 	struct elf_symbols symbols = elf_link_symbols(object);
-	struct definitions all = definitions_of(&symbols);
+	struct places all = places_of(&symbols);
 	struct map referrers = { 0 };
 	Elf64_Rela rela;
 
-	for (size_t i = 1; all.list.len && i < object->section_count; i++) {
+	for (size_t i = 1; i < object->section_count; i++) {
 		struct elf_section table = elf_section(object, i);
 
 		for (size_t j = 0; elf_relocation(&table, j, &rela); j++) {
 			struct elf_symbol symbol = elf_symbol(&symbols, ELF64_R_SYM(rela.r_info));
-			struct definitions from =
-				definitions_at(&all, table.header.sh_info, rela.r_offset);
-			struct definitions to = { .list = { .items = &symbol, .len = 1 } };
+			struct places from =
+				places_find_all(&all, table.header.sh_info, rela.r_offset);
 
-			/* That is how an assembler names what is static. */
-			if (symbol.type == STT_SECTION)
-				to = definitions_at(
-					&all, symbol.section,
-					processor_target_offset(object->header.e_machine, &rela));
-			vec_each (target, &to.list)
-				add_referrers(&referrers, target.name, &from);
+			if (symbol.type != STT_SECTION) {
+				add_referrers(&referrers, &symbols, ELF64_R_SYM(rela.r_info),
+				              &from);
+				continue;
+			}
+
+			/* An assembler names what is static by its place in a section. */
+			uint64_t offset = processor_target_offset(object->header.e_machine, &rela);
+			struct places to = places_find_all(&all, symbol.section, offset);
+
+			vec_each (target, &to)
+				add_referrers(&referrers, &symbols, target.symbol, &from);
 		}
 	}
 	return referrers;

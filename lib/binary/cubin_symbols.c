@@ -10,8 +10,7 @@
 
 #include "base/hash.h"
 #include "binary/elf.h"
-
-#include <stdlib.h>
+#include "binary/places.h"
 
 #define STT_CUDA_OBJECT 13
 #define STO_CUDA_MANAGED 0x04
@@ -46,17 +45,12 @@ enum {
 	ATTRIBUTE_CLUSTER = 0x3d,
 };
 
-struct place {
-	uint64_t section, start, size;
-	size_t symbol;
-};
-
 struct reader {
 	struct elf elf;
 	enum gpu_depth depth;
 	struct gpu_code *code;
 	size_t *functions; /* by section: the symbol whose code it is, or 0 */
-	VEC(struct place) variables;
+	struct places variables;
 };
 
 /* An index that is not a section's, such as that of an absolute symbol, gives section 0. */
@@ -136,33 +130,6 @@ static void read_symbol(struct reader *reader, const struct elf_symbol *from)
 	vec_push(&reader->code->symbols, symbol);
 }
 
-static int by_place(const void *a, const void *b)
-{
-	const struct place *x = a, *y = b;
-
-	if (x->section != y->section)
-		return x->section < y->section ? -1 : 1;
-	return (x->start > y->start) - (x->start < y->start);
-}
-
-static int around(const void *point, const void *variable)
-{
-	const struct place *x = point, *y = variable;
-
-	return by_place(x, y) > 0 && x->section == y->section && x->start - y->start < y->size
-	               ? 0
-	               : by_place(x, y);
-}
-
-static const struct place *variable_at(const struct reader *reader, size_t section, uint64_t offset)
-{
-	return reader->variables.len
-	               ? bsearch(&(struct place){ .section = section, .start = offset },
-	                         reader->variables.items, reader->variables.len,
-	                         sizeof(struct place), around)
-	               : NULL;
-}
-
 /* Up to CUDA 12.0, the call graph may not show this. A kernel's return addresses do not count. */
 static bool takes_kernel_address(const struct gpu_symbol *user, const struct gpu_symbol *target,
                                  uint64_t type)
@@ -202,7 +169,8 @@ static void read_relocations(struct reader *reader, const struct elf_section *ta
 	for (uint64_t at = 0; span_read(table->data, at, &entry, step); at += step) {
 		size_t owner = reader->functions[section.index], used = ELF64_R_SYM(entry.r_info);
 		const struct place *variable =
-			owner ? NULL : variable_at(reader, section.index, entry.r_offset);
+			owner ? NULL
+			      : places_find(&reader->variables, section.index, entry.r_offset);
 
 		if ((!owner && !variable) || used >= reader->code->symbols.len) {
 			reader->code->is_incomplete = true;
@@ -308,8 +276,7 @@ const char *cubin_symbols(struct span bytes, enum gpu_depth depth, struct gpu_co
 
 		read_symbol(&reader, &symbol);
 	}
-	if (reader.variables.len)
-		qsort(reader.variables.items, reader.variables.len, sizeof(struct place), by_place);
+	places_sort(&reader.variables);
 	read_sections(&reader);
 	return NULL;
 }

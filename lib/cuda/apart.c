@@ -49,10 +49,10 @@ struct separator {
 	struct census census;     /* of the arch in hand */
 	const char *why_not_one_lto;
 	struct map unlike_in_ir; /* functions that cannot be renamed, but that LTO may inline */
-	struct map declarers;    /* see declarers_of */
-	struct map
-		reached; /* a renamed kernel or variable -> the struct args of census_variables */
-	struct slots renamed; /* by module: what stands for it */
+	struct map declarers;    /* loading_undefined, once it is needed */
+	struct map split;        /* the renamed variables that host code can name */
+	struct map reached;      /* a name -> which of those it is or uses, as struct args */
+	struct slots renamed;    /* by module: what stands for it */
 };
 
 static struct holder *holder_of(const struct separator *separator, const struct module *module)
@@ -152,20 +152,6 @@ static bool check_merging(struct separator *separator, const struct copy *keeper
 	            is_mangled ? "link it through rdcwrap" : "make it static");
 }
 
-/* Maps the host symbols that a program's objects refer to, but do not define, to one of those. */
-static const struct map *declarers_of(struct separator *separator)
-{
-	if (separator->declarers.entries)
-		return &separator->declarers;
-	vec_each (object, &separator->link->inputs.objects)
-		if (!object_is_shared(object) &&
-		    loading_of(separator->unit->selection->loading, object) != LOAD_NEVER)
-			vec_each (symbol, &object_symbols(object)->list)
-				if (!symbol.defined)
-					map_add(&separator->declarers, symbol.name, object);
-	return &separator->declarers;
-}
-
 /*
  * A program that only declares a variable may get a copy of its host symbol from the linker, which
  * is then neither file's. Nor is it clear which of the two it means.
@@ -175,8 +161,10 @@ static bool check_declarers(struct separator *separator, const struct copy *keep
 {
 	if (separator->link->inputs.shared || !keeper->holder->library)
 		return true;
+	if (!separator->declarers.entries)
+		separator->declarers = loading_undefined(separator->unit->selection->loading);
 
-	const struct object *declarer = map_get(declarers_of(separator), name);
+	const struct object *declarer = map_get(&separator->declarers, name);
 
 	return !declarer ||
 	       fail("%s: its host code names %s, which has one first value in %s and another in "
@@ -190,8 +178,7 @@ static bool rename_copy(struct separator *separator, const struct copies *copies
                         const struct copy *keeper, const struct copy *copy, const char *name)
 {
 	struct census *census = &separator->census;
-	const struct gpu_symbol *symbol = census_symbol(census, copy, name);
-	bool is_variable = census_is_variable(symbol);
+	bool is_variable = census_is_variable(census_symbol(census, copy, name));
 	const char *tag = NULL;
 
 	if (map_get(&copy->holder->renaming.tags, name))
@@ -205,11 +192,8 @@ static bool rename_copy(struct separator *separator, const struct copies *copies
 	explain("%s: its %s gets another name, as %s has other code for it",
 	        copy->module->object->name, demangle(name), keeper->module->object->name);
 	renaming_add(&copy->holder->renaming, name, tag ? tag : copy->holder->tag);
-	if (symbol->kind == GPU_KERNEL || (is_variable && !str_after(name, CUDA_IN_FUNCTION))) {
-		struct args variables = census_variables(census, copy, name);
-
-		map_add(&separator->reached, name, arena_copy(&variables, sizeof(variables)));
-	}
+	if (is_variable && !str_after(name, CUDA_IN_FUNCTION))
+		map_add(&separator->split, name, name);
 	separator->why_not_one_lto = "some of their symbols get other names";
 	return true;
 }
@@ -292,6 +276,28 @@ static void count_module(struct separator *separator, const struct module *modul
 		census_add(&separator->census, copy);
 }
 
+/* For a name that host code registers and that some holder has changed. */
+static void note_reach(struct separator *separator, const char *name, const struct copies *copies)
+{
+	struct census *census = &separator->census;
+
+	vec_each (copy, &copies->list) {
+		const struct gpu_symbol *symbol = census_symbol(census, &copy, name);
+
+		if (!symbol || !map_get(&copy.holder->renaming.tags, name) ||
+		    !(symbol->kind == GPU_KERNEL || map_get(&separator->split, name)))
+			continue;
+
+		struct args all = census_variables(census, &copy, name), *split = NEW(struct args);
+
+		vec_each (variable, &all)
+			if (map_get(&separator->split, variable))
+				args_add(split, variable);
+		map_add(&separator->reached, name, split);
+		return;
+	}
+}
+
 static bool settle_arch(struct separator *separator, const struct groups *groups, const char *arch)
 {
 	struct modules *by_holder = arena_array(separator->holders.len, sizeof(*by_holder));
@@ -306,6 +312,9 @@ static bool settle_arch(struct separator *separator, const struct groups *groups
 	vec_each (name, &separator->census.contested)
 		if (!settle(separator, name, map_get(&separator->census.copies, name)))
 			return false;
+	if (separator->split.entries)
+		vec_each (name, &separator->census.contested)
+			note_reach(separator, name, map_get(&separator->census.copies, name));
 	return true;
 }
 
@@ -362,8 +371,7 @@ static void add_disagreements(const struct separator *separator, const struct ho
 		for (size_t i = 0; variables && i < variables->len; i++) {
 			const char *variable = variables->items[i];
 
-			if (map_get(&separator->reached, variable) &&
-			    map_get(&one->renaming.tags, variable) !=
+			if (map_get(&one->renaming.tags, variable) !=
 			            map_get(&other->renaming.tags, variable) &&
 			    map_add(&out->variables, name, variable))
 				args_add(&out->names, name);

@@ -218,19 +218,13 @@ static void write_table(struct elf_writer *writer, const struct member_list *mem
 static bool may_register_templates(const struct module *module)
 {
 	const struct device_symbols *symbols = module_readable_symbols(module);
-	struct map weak = { 0 };
 
 	if (!symbols)
 		return module->codes.len;
 
 	struct args names = cuda_registered_names(symbols);
 
-	vec_each (name, &symbols->weak)
-		map_add(&weak, name, name);
-	vec_each (name, &names)
-		if (map_get(&weak, name))
-			return true;
-	return false;
+	return cuda_weak_among(symbols, &names).len;
 }
 
 bool identity_add(const struct backend *self, const struct device_side *side, struct additions *out)

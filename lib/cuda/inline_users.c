@@ -17,6 +17,7 @@
 #include "base/hash.h"
 #include "binary/calls.h"
 #include "binary/demangle.h"
+#include "cuda/symbols.h"
 
 #include <inttypes.h>
 
@@ -38,32 +39,20 @@ static const char *key_of(uint64_t hash)
 	return str_format("%" PRIx64, hash);
 }
 
-static void add_weak(const struct args *names, const struct map *weak, struct args *out)
+/* Adds the module's weak variables on the device, and if it has any, its weak kernels. */
+static void add_templates(const struct module *module, struct args *out)
 {
-	vec_each (name, names)
-		if (map_get(weak, name))
-			args_add(out, name);
-}
+	const struct device_symbols *symbols = module_readable_symbols(module);
+	struct args variables =
+		symbols ? cuda_weak_among(symbols, &symbols->variables) : (struct args){ 0 };
 
-/* The object's weak variables and kernels on the device. With no such variable it gives nothing. */
-static struct args templates_of(const struct object *object)
-{
-	struct args variables = { 0 }, kernels = { 0 };
+	if (!variables.len)
+		return;
 
-	vec_each (module, &object->modules) {
-		const struct device_symbols *symbols = module_readable_symbols(module);
-		struct map weak = { 0 };
+	struct args kernels = cuda_weak_among(symbols, &symbols->kernels);
 
-		if (!symbols || !symbols->variables.len)
-			continue;
-		vec_each (name, &symbols->weak)
-			map_add(&weak, name, name);
-		add_weak(&symbols->variables, &weak, &variables);
-		add_weak(&symbols->kernels, &weak, &kernels);
-	}
-	if (variables.len)
-		args_append(&variables, &kernels);
-	return variables;
+	args_append(out, &variables);
+	args_append(out, &kernels);
 }
 
 static bool is_exported(const struct elf_symbol *symbol)
@@ -109,7 +98,11 @@ static struct span uses_of(const struct object *object)
 		return noted.data;
 	}
 
-	struct args names = templates_of(object);
+	struct args names = { 0 };
+
+	vec_each (module, &object->modules)
+		add_templates(module, &names);
+
 	struct map referrers = names.len ? calls_referrers(&object->elf) : (struct map){ 0 };
 
 	vec_each (name, &names)
@@ -140,8 +133,9 @@ static struct map users_of(const struct disagreement *files)
 			   *variable = map_get(&files->variables, name);
 
 		map_add(&used, key, variable);
-		if (!str_equal(name,
-		               variable)) /* runtime/host_symbols.c sees to a variable's own */
+
+		/* runtime/host_symbols.c sees to the symbol of a variable itself. */
+		if (!str_equal(name, variable))
 			map_add(&users, key, variable);
 	}
 	vec_push(&all, files->later);
@@ -150,9 +144,12 @@ static struct map users_of(const struct disagreement *files)
 	vec_each (object, &all) {
 		struct span uses = uses_of(object);
 
-		for (size_t at = 0; span_read(uses, at, &use, sizeof(use)); at += sizeof(use))
-			if (map_get(&used, key_of(use.used)))
-				map_add(&users, key_of(use.user), map_get(&used, key_of(use.used)));
+		for (size_t at = 0; span_read(uses, at, &use, sizeof(use)); at += sizeof(use)) {
+			const char *variable = map_get(&used, key_of(use.used));
+
+			if (variable)
+				map_add(&users, key_of(use.user), variable);
+		}
 	}
 	return users;
 }

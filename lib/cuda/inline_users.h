@@ -1,5 +1,4 @@
-/* Finds host code that would mean another file's variable, where cuda/apart.h gives each its own.
- */
+/* Finds host code that would mean another file's variable, after cuda/apart.h has renamed one. */
 #pragma once
 
 #include "binary/elf_writer.h"

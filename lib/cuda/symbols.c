@@ -259,6 +259,19 @@ const char *cuda_read_symbols(const struct module *module, const struct code *co
 }
 
 /* The static variables of a function are unknown to host code. */
+struct args cuda_weak_among(const struct device_symbols *symbols, const struct args *names)
+{
+	struct map weak = { 0 };
+	struct args found = { 0 };
+
+	for (size_t i = 0; names->len && i < symbols->weak.len; i++)
+		map_add(&weak, symbols->weak.items[i], symbols);
+	vec_each (name, names)
+		if (map_get(&weak, name))
+			args_add(&found, name);
+	return found;
+}
+
 struct args cuda_registered_names(const struct device_symbols *symbols)
 {
 	struct args names = { 0 };

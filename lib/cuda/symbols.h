@@ -22,3 +22,6 @@ bool cuda_is_constant(const struct gpu_symbol *variable);
 
 /* Whether it is a variable other than those and virtual tables. */
 bool cuda_may_change(const struct gpu_symbol *symbol);
+
+/* Those of the names that the module defines weakly, as it does templates. */
+struct args cuda_weak_among(const struct device_symbols *symbols, const struct args *names);

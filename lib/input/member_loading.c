@@ -237,3 +237,15 @@ void loading_pull(struct loading *loading, const struct object *object)
 	if (!object->eager)
 		vec_push(&loading->pulled, object);
 }
+
+struct map loading_undefined(struct loading *loading)
+{
+	struct map users = { 0 };
+
+	vec_each (object, &loading->link->inputs.objects)
+		if (!object_is_shared(object) && loading_of(loading, object) != LOAD_NEVER)
+			vec_each (symbol, &object_symbols(object)->list)
+				if (!symbol.defined)
+					map_add(&users, symbol.name, object);
+	return users;
+}

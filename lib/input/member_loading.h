@@ -23,6 +23,9 @@ struct loading *loading_new(const struct link *link);
 
 enum load loading_of(struct loading *loading, const struct object *object);
 
+/* Maps each symbol that an object which may be loaded leaves undefined to the first of those. */
+struct map loading_undefined(struct loading *loading);
+
 /* Notes that the object will be pulled in, and so what it refers to. */
 void loading_pull(struct loading *loading, const struct object *object);
 

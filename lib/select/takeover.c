@@ -18,11 +18,11 @@ struct usage {
 };
 
 /* A library's weak reference, such as that to its taker, brings in no other library. */
-static void note_references(struct usage *usage, const struct object *object)
+static void note_references(struct usage *usage, const struct object *library)
 {
-	vec_each (symbol, &object_symbols(object)->list)
-		if (!symbol.defined && !(symbol.weak && object_is_shared(object)))
-			map_add(&usage->undefined, symbol.name, object);
+	vec_each (symbol, &object_symbols(library)->list)
+		if (!symbol.defined && !symbol.weak)
+			map_add(&usage->undefined, symbol.name, library);
 }
 
 static void use(struct usage *usage, const struct object *library)
@@ -58,14 +58,12 @@ static bool is_recorded_anyway(const struct link *link, const struct object *lib
 struct slots libraries_in_use(const struct link *link, struct loading *loading,
                               const struct module_set *taken, bool even_unused)
 {
-	struct usage usage = { .libraries = &link->libraries };
+	struct usage usage = { .libraries = &link->libraries,
+		               .undefined = loading_undefined(loading) };
 
 	vec_each (root, &link->inputs.roots)
 		map_add(&usage.undefined, root, root);
 	map_add(&usage.undefined, "main", link);
-	vec_each (object, &link->inputs.objects)
-		if (!object_is_shared(object) && loading_of(loading, object) != LOAD_NEVER)
-			note_references(&usage, object);
 	vec_each (module, &taken->list)
 		if (object_is_shared(module->object))
 			use(&usage, module->object);
