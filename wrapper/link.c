@@ -2,6 +2,7 @@
 
 #include "host/exports.h"
 #include "host/protect_symbols.h"
+#include "host/stand_ins.h"
 #include "job/runner.h"
 #include "pack/seal.h"
 #include "pack/seal_variables.h"
@@ -43,6 +44,7 @@ bool link_attempt(struct graph *graph, const struct lessons *lessons, struct att
 
 	/* The rest depends on the sizes of the images, so is planned only now. */
 	return device_side_additions(device, &host->additions) &&
+	       stand_ins_apply(device, &host->additions, &host->edits) &&
 	       split_plan(device, &host->edits, &host->additions, &host->afterwards) &&
 	       exports_plan(device, &host->additions, &host->changes) &&
 	       protect_symbols(device, &host->additions, &host->causes) &&

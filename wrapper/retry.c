@@ -61,12 +61,14 @@ static bool learn_to_skip_libraries(const struct link *link, const struct select
 }
 
 /* Without rdcwrap, each file has its own image and its own copy of a template's variable. */
-static bool learn_to_keep_variables(const struct selection *selection, struct lessons *lessons)
+static bool learn_to_keep_variables(const struct attempt *attempt, struct lessons *lessons)
 {
-	if (!selection->shared.len)
+	const struct device_link *refused = attempt->device.refused;
+
+	if (!attempt->selection.shared.len || (refused && refused->fails_apart_too))
 		return false;
 	lessons->keeps_own_variables = true;
-	return give_up_sharing(selection, lessons);
+	return give_up_sharing(&attempt->selection, lessons);
 }
 
 static bool is_taken(const struct selection *selection, const struct object *library)
@@ -126,7 +128,7 @@ static bool learn_from_step(struct graph *graph, const struct attempt *attempt,
 static bool learn(struct graph *graph, const struct attempt *attempt, struct lessons *lessons)
 {
 	return !graph->failed && (learn_from_step(graph, attempt, lessons) ||
-	                          learn_to_keep_variables(&attempt->selection, lessons));
+	                          learn_to_keep_variables(attempt, lessons));
 }
 
 static int report_failure(struct graph *graph, const struct attempt *attempt)

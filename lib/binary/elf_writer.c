@@ -78,6 +78,14 @@ void elf_writer_open_globals(struct elf_writer *writer)
 			elf_writer_open_symbol(writer, i);
 }
 
+void elf_writer_redirect(struct elf_writer *writer, size_t index, const char *to)
+{
+	struct elf_symbol *symbol = elf_writer_open_symbol(writer, index);
+
+	*elf_writer_symbol(writer, symbol->name, symbol->binding, NULL) = *symbol;
+	symbol->name = to;
+}
+
 void elf_writer_drop(struct elf_writer *writer, size_t index)
 {
 	struct out_section *section = elf_writer_open_section(writer, index);

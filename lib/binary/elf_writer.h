@@ -41,6 +41,12 @@ struct out_section *elf_writer_open_section(struct elf_writer *writer, size_t in
 struct elf_symbol *elf_writer_open_symbol(struct elf_writer *writer, size_t index);
 void elf_writer_open_globals(struct elf_writer *writer);
 
+/*
+ * Leads the uses of an undefined symbol to another name. The old one stays as a reference, so that
+ * the linker still looks for the library that has it.
+ */
+void elf_writer_redirect(struct elf_writer *writer, size_t index, const char *to);
+
 /* No relocation may lead into the section afterwards. */
 void elf_writer_drop(struct elf_writer *writer, size_t index);
 

@@ -453,7 +453,10 @@ bool apart_plan(const struct link *link, const struct unit *unit,
 	vec_each (arch, &unit->archs)
 		if (!settle_arch(&separator, &out->groups, arch))
 			return false;
-	if (!compile_apart(&separator, jobs, out) || !check_host_code(&separator))
+	if (!compile_apart(&separator, jobs, out))
+		return false;
+	out->fails_apart_too = !check_host_code(&separator);
+	if (out->fails_apart_too)
 		return false;
 	choose_tags(&separator);
 	rename_in(&separator, &out->groups);

@@ -10,6 +10,8 @@ struct apart {
 
 	/* arch -> the struct groups that nvlink gets instead, where their IR has become PTX */
 	struct map compiled;
+
+	bool fails_apart_too; /* for struct device_link */
 };
 
 /*

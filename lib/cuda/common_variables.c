@@ -44,25 +44,25 @@ static const struct modules *holders_of(const struct object *library, struct fin
 }
 
 /*
- * Each of nvcc's modules loads the address once, to register the variable. Any other number of
- * loads may be a use. clang's modules do not always register it.
+ * Each of nvcc's modules loads the address once, to register the variable, so any other number of
+ * loads may be a use. One of clang's has the host symbol only if its host code uses it.
  */
 static bool may_use(const struct object *library, struct findings *findings, const char *name)
 {
 	const struct modules *holders = holders_of(library, findings, name);
+	size_t registrations = 0;
 
 	if (!holders)
 		return true;
 	vec_each (module, holders)
-		if (cuda_is_clang_id(module->id))
-			return true;
+		registrations += !cuda_is_clang_id(module->id);
 	if (!findings->has_loads)
 		findings->loads = calls_count_loads(&library->elf);
 	findings->has_loads = true;
 
 	const size_t *loads = map_get(&findings->loads, name);
 
-	return !loads || *loads != holders->len;
+	return !loads || *loads != registrations;
 }
 
 static bool is_used(const struct common_variable *variable, const struct slots *findings,

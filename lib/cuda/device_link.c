@@ -37,6 +37,7 @@ struct plan {
 	struct unit_options options;
 	const char *objection; /* why nvcc has to link, or NULL */
 	VEC(struct image_plan *) images;
+	bool fails_apart_too; /* for struct device_link */
 };
 
 struct image_plan {
@@ -113,8 +114,10 @@ static bool plan_inputs(struct plan *plan, struct jobs *jobs)
 	struct apart apart = { .groups = groups_to_link(plan) };
 	struct pruning pruning = pruning_choose(plan->link, plan->unit);
 
-	if (!apart_plan(plan->link, plan->unit, &plan->options, jobs, &apart))
+	if (!apart_plan(plan->link, plan->unit, &plan->options, jobs, &apart)) {
+		plan->fails_apart_too = apart.fails_apart_too;
 		return false;
+	}
 	if (apart.compiled.entries && plan->objection)
 		return refuse_sharing(plan, "nvcc would merge its LTO IR with another file's");
 	for (size_t i = 0; i < apart.groups.len; i++)
@@ -476,6 +479,7 @@ bool cuda_plan_device_link(const struct link *link, struct device_link *out, str
 		if (is_output && unit->deferred && !unit_options_choose(link, unit, &plan->options))
 			return false;
 	} else if ((is_output && !two_runtimes_check_step(link, unit)) || !begin(plan, jobs)) {
+		out->fails_apart_too = plan->fails_apart_too;
 		return false;
 	}
 	out->compiler = plan->options.plain ? plan->options.plain->nvcc : NULL;

@@ -31,7 +31,8 @@ bool launches_guard(const struct device_side *side, bool as_caller, struct addit
 	uint16_t machine = link->inputs.machine;
 	bool as_callee = launches_has_kernels(side) && !wrappers_taken_by_user(link, LAUNCH_ENDS);
 
-	as_caller = as_caller && device_side_may_import(side, LAUNCH);
+	as_caller = as_caller && device_side_may_import(side, LAUNCH) &&
+	            !wrappers_taken_by_user(link, LAUNCH);
 	if (!processor_has_runtime(machine) || !(as_callee || as_caller))
 		return true;
 	explain("adding a check on launches, since one may cross to another CUDA runtime");

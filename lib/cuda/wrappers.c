@@ -1,23 +1,19 @@
 #include "cuda/wrappers.h"
 
+#include "runtime/library.h"
+
 bool wrappers_taken_by_user(const struct link *link, const char *function)
 {
 	vec_each (option, &link->inputs.options)
 		if (arg_is(&option, LD_wrap) && str_equal(option.value, function))
 			return true;
-	return false;
-}
 
-/* A library's own wrapper counts too, since a program's would take its place. */
-static bool is_in_use(const struct link *link, const char *wrapper)
-{
-	vec_each (object, &link->inputs.objects)
-		if (object_has_symbol(object, wrapper, true))
-			return true;
+	/* A program's wrapper may be exported, and would then take the place of a library's. */
 	vec_each (library, &link->libraries.list)
-		if (object_has_symbol(library, wrapper, true))
+		if (!link->inputs.shared &&
+		    object_has_symbol(library, str_format("__wrap_%s", function), true))
 			return true;
-	return wrappers_taken_by_user(link, str_after(wrapper, "__wrap_"));
+	return false;
 }
 
 void wrappers_write(const struct link *link, struct elf_writer *writer, struct span object,
@@ -27,14 +23,12 @@ void wrappers_write(const struct link *link, struct elf_writer *writer, struct s
 	vec_each (symbol, &writer->symbols) {
 		const char *function = str_after(symbol->name, "__wrap_");
 
-		if (!function || symbol->binding == STB_LOCAL)
+		if (symbol->binding != STB_GLOBAL)
 			continue;
-		if (symbol->binding == STB_WEAK && is_in_use(link, symbol->name)) {
-			symbol->binding = STB_LOCAL;
-			elf_writer_find_symbol(writer, str_format("__real_%s", function))->name =
-				function;
+		if (str_after(symbol->name, STAND_IN))
+			map_add(&out->stand_ins, str_after(symbol->name, STAND_IN), symbol->name);
+		if (!function)
 			continue;
-		}
 		additions_add(out, ADD_LINKER_WORD, str_format("--wrap=%s", function));
 
 		/* GNU ld takes a library's import for a use of ours, and refuses a hidden one. */

@@ -5,12 +5,12 @@
 #include "input/additions.h"
 #include "input/link.h"
 
-/* Whether the line has a --wrap of its own for the function. */
+/* Whether the user wraps the function: on the line, or in a library of the program. */
 bool wrappers_taken_by_user(const struct link *link, const char *function);
 
 /*
- * Puts one of lib/runtime's objects into the writer, and wraps whatever it has a wrapper for. A
- * weak wrapper is left out if the user has one of that name.
+ * Puts one of lib/runtime's objects into the writer, and wraps whatever it has a wrapper for. Its
+ * stand-ins are left to host/stand_ins.h.
  */
 void wrappers_write(const struct link *link, struct elf_writer *writer, struct span object,
                     struct additions *out);

@@ -231,9 +231,7 @@ static bool means_the_same(const struct arg *arg, bool shared)
 		return str_among(arg->value,
 		                 "__cudaPushCallConfiguration __cudaPopCallConfiguration "
 		                 "__cudaRegisterFunction __cudaRegisterVar "
-		                 "__cudaRegisterManagedVar __cudaInitModule cudaGetLastError "
-		                 "cudaPeekAtLastError cudaDeviceSynchronize cudaStreamSynchronize "
-		                 "cudaStreamSynchronize_ptsz cudaMemcpy cudaMemcpy_ptds");
+		                 "__cudaRegisterManagedVar __cudaInitModule");
 	case LD_soname:
 	case LD_h:
 		return shared;

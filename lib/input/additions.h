@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/map.h"
 
 enum addition_kind {
 	ADD_OBJECT,      /* goes ahead of the user's inputs */
@@ -18,8 +19,9 @@ struct addition {
 
 struct additions {
 	VEC(struct addition) list;
-	struct args exports; /* symbols that the output must export, whatever its line says */
-	uint64_t stamp;      /* for a shared library: it changes if its users must be relinked */
+	struct args exports;  /* symbols that the output must export, whatever its line says */
+	struct map stand_ins; /* a function -> one that is added, and is called in its place */
+	uint64_t stamp;       /* for a shared library: it changes if its users must be relinked */
 };
 
 void additions_add(struct additions *additions, enum addition_kind kind, const char *text);

@@ -188,27 +188,19 @@ static bool needs_loader(const struct splitter *split, const struct source *sour
 	return needs && !source->object->file->vendor;
 }
 
-/* The old names stay as references, so that the linker still looks for the runtime. */
 static void call_loader(const struct splitter *split, struct elf_writer *writer,
                         const struct fat_format *format)
 {
 	for (size_t i = writer->old_symbols.first_global; i < writer->old_symbols.count; i++) {
 		struct elf_symbol old = elf_symbol(&writer->old_symbols, i);
-		const char *stand_in = NULL;
 
 		if (old.section != SHN_UNDEF)
 			continue;
 		if (str_equal(old.name, format->registrar))
-			stand_in = format->loader_name;
+			elf_writer_redirect(writer, i, format->loader_name);
 		else if (split->to_files && format->watched && str_among(old.name, format->watched))
-			stand_in = str_format(SPLIT_WATCH_PREFIX "%s", old.name);
-		else
-			continue;
-
-		struct elf_symbol *symbol = elf_writer_open_symbol(writer, i);
-
-		*elf_writer_symbol(writer, old.name, old.binding, NULL) = *symbol;
-		symbol->name = stand_in;
+			elf_writer_redirect(writer, i,
+			                    str_format(SPLIT_WATCH_PREFIX "%s", old.name));
 	}
 }
 

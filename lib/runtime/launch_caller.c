@@ -99,8 +99,7 @@ static void watch_thread(void)
 	pthread_setspecific(own_state, state ? state : &unknown);
 }
 
-/* These wrappers are weak, which has cuda/wrappers.h leave them out for a user's own. */
-HIDDEN __attribute__((weak)) push_configuration __wrap___cudaPushCallConfiguration;
+HIDDEN push_configuration __wrap___cudaPushCallConfiguration;
 
 unsigned __wrap___cudaPushCallConfiguration(struct dimensions grid, struct dimensions block,
                                             size_t shared_memory, void *stream)
@@ -113,15 +112,19 @@ unsigned __wrap___cudaPushCallConfiguration(struct dimensions grid, struct dimen
 		watch_thread();
 	return status;
 }
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-/* The library may take its error at its next call, so we look in the calls that follow a launch. */
-#define CHECK_BEFORE(name, parameters, arguments)                  \
-	int __real_##name parameters;                              \
-	HIDDEN __attribute__((weak)) int __wrap_##name parameters; \
-	int __wrap_##name parameters                               \
-	{                                                          \
-		check_thread();                                    \
-		return __real_##name arguments;                    \
+/*
+ * The library may take its error at its next call, so we look in the calls that follow a launch.
+ * Profilers wrap those, so these are named after STAND_IN rather than for --wrap.
+ */
+#define CHECK_BEFORE(name, parameters, arguments)         \
+	int name parameters;                              \
+	HIDDEN int rdcwrap_in_place_of_##name parameters; \
+	int rdcwrap_in_place_of_##name parameters         \
+	{                                                 \
+		check_thread();                           \
+		return name arguments;                    \
 	}
 
 CHECK_BEFORE(cudaGetLastError, (void), ())
@@ -131,7 +134,6 @@ CHECK_BEFORE(cudaStreamSynchronize, (void *stream), (stream))
 CHECK_BEFORE(cudaStreamSynchronize_ptsz, (void *stream), (stream))
 CHECK_BEFORE(cudaMemcpy, (void *to, void *from, size_t size, int kind), (to, from, size, kind))
 CHECK_BEFORE(cudaMemcpy_ptds, (void *to, void *from, size_t size, int kind), (to, from, size, kind))
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* The priority puts these two around the file's own constructors and destructors. */
 __attribute__((constructor(101))) static void start_watching(void)

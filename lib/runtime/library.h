@@ -21,6 +21,10 @@
 /* For the runtime's symbols that must not reach beyond their own file. */
 #define HIDDEN __attribute__((visibility("hidden")))
 
+/* Starts the name of a function that the link's objects call in place of the one that it ends in.
+ */
+#define STAND_IN "rdcwrap_in_place_of_"
+
 #define LIBRARY_SECTION ".rdcwrap.library"
 #define LIBRARY_FORMAT 2
 #define LIBRARY_TAKER "rdcwrap_takes_over_"

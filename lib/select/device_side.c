@@ -15,8 +15,10 @@ bool device_side_plan(const struct link *link, const struct selection *selection
 		struct device_link *device = NEW(struct device_link);
 
 		*device = (struct device_link){ .unit = unit, .archs = unit->archs };
-		if (!unit->backend->plan_device_link(link, device, jobs))
+		if (!unit->backend->plan_device_link(link, device, jobs)) {
+			out->refused = device;
 			return false;
+		}
 		device->end_job = jobs->list.len;
 		vec_push(&out->links, device);
 	}

@@ -23,6 +23,9 @@ struct device_link {
 	struct objects
 		superseded; /* earlier device links that do not say which modules they have */
 
+	/* It was refused for a wrong result that an image for each file would give as well. */
+	bool fails_apart_too;
+
 	size_t end_job;              /* its jobs come before this one */
 	const struct object *object; /* at `path`; NULL until the jobs have run, so in a dry run */
 };
@@ -32,6 +35,7 @@ struct device_side {
 	const struct selection *selection;
 	VEC(struct device_link *) links;
 	struct earlier_links kept;
+	const struct device_link *refused; /* the one that could not be planned, or NULL */
 
 	/* The link's inputs, then our own objects. */
 	struct objects objects;

@@ -101,18 +101,18 @@ splits() {
 	local runtime=$ARM/usr/lib/$CROSS/libcudart.so.11.0 sources=$ROOT/tests/shared-libraries/sources value=0
 	two_libraries() {
 		for name in one two; do
-			fixture $name.o "$sources/$1" nvcc "${CCBIN[@]}" -dc -arch=sm_90 -Xcompiler -fPIC \
-				-DNAME=$name -DRUN=${name}_run -DVALUE=$((++value)) "${@:2}"
+			fixture $name.o "$sources/$2" nvcc "${CCBIN[@]}" -dc -arch=sm_90 -Xcompiler -fPIC \
+				-DNAME=$name -DRUN=${name}_run -DVALUE=$((++value)) "${@:3}"
 			rdcwrap "$CROSS-g++" -shared $name.o "$runtime" -o lib$name.so
 		done
-		run -0 rdcwrap "$CROSS-g++" main.o ./libone.so ./libtwo.so "$runtime" -o app --rdcwrap-explain
+		run "$1" rdcwrap "$CROSS-g++" main.o ./libone.so ./libtwo.so "$runtime" -o app --rdcwrap-explain
 	}
 	main_calling one two
-	two_libraries total.cu -O2
+	two_libraries -0 total.cu -O2
 	assert_output "as it shares _Z5totalIiE"
-	two_libraries total.cu -O2 -DOTHER_LOOKUP=1
+	two_libraries -0 total.cu -O2 -DOTHER_LOOKUP=1
 	refute_output "as it shares"
-	two_libraries limit.cu -DBY_STATIC
+	two_libraries -1 limit.cu -DBY_STATIC
 	assert_output "it would use " "place<int>()"
 }
 

@@ -76,6 +76,17 @@ plain_program() {
 	done
 }
 
+@test "the check for such a launch leaves no error for the program's destructors" {
+	launcher_objects -DOWN=2 && plain_library base
+	cat >last.c <<-'END'
+		int printf(const char *, ...), cudaGetLastError(void), atexit(void (*)(void));
+		static void last(void) { printf("error=%d\n", cudaGetLastError()); }
+		int last_run(void) { return atexit(last); }
+	END
+	main_calling launcher last && gcc -c last.c && link main.o launcher.o last.o -lbase -o app
+	assert_equal "$(./app | xargs)" "launcher=7 last=0 error=0"
+}
+
 @test "a launch that is given up fails nothing, and a lost one does though a catch follows" {
 	for RUNTIME in static shared; do
 		abandoning_objects && link main.o abandons.o -lbase -lguard -l:libcudart_static.a -o app
@@ -293,6 +304,19 @@ plain_program() {
 	done
 	limit_objects -DBY_TEMPLATE "${EXPORT_KERNELS[@]}" && library right -lbase -Wl,-Bsymbolic-functions
 	assert_runs "left=11 right=12 left=21 right=22" link main.o -lleft -lright -lbase
+}
+
+@test "with nothing else in common, nvcc's link gives wrong values for that, and ours is refused" {
+	export RUNTIME=shared
+	lone_limit_objects -DBY_HELPER && plain_library right
+	nvcc -arch=sm_90 -cudart shared main.o left.o -L. -lright -Xlinker "-rpath,$PWD:$(cuda_library_dir)" -o native
+	assert_equal "$(./native | xargs)" "left=11 right=2"
+	library right
+	run link main.o left.o -lright -o refused
+	assert_refused refused "that file's limit<int>"
+
+	lone_limit_objects -DBY_HELPER -Xcompiler -fvisibility=hidden && library right
+	assert_runs "left=11 right=12" link main.o left.o -lright
 }
 
 @test "libraries whose host code looks up only other variables can change under their program" {

@@ -200,16 +200,42 @@ print("liblauncher" in open("/proc/self/maps").read())'
 	done
 
 	sed -i s/__cudaPopCallConfiguration/cudaMemcpy/ own.c
-	launcher_objects -DOWN=2 -DBY_POINTER && plain_library base && gcc -c own.c
-	link main.o launcher.o own.o -lbase -Wl,--wrap=cudaMemcpy -o app
+	echo 'int cudaMemcpy(void); __attribute__((constructor)) void early(void) { cudaMemcpy(); }' >calls.c
+	launcher_objects -DOWN=2 -DBY_POINTER && plain_library base && gcc -c own.c calls.c
+	link main.o launcher.o calls.o own.o -lbase -Wl,--wrap=cudaMemcpy -o app
 	run -127 ./app
 	assert_output wrapped "which did not run"
 
-	echo 'int cudaMemcpy(void); __attribute__((constructor)) void early(void) { cudaMemcpy(); }' >calls.c
 	gcc -shared -fPIC calls.c own.c -Wl,--wrap=cudaMemcpy -o libown.so
 	link main.o launcher.o -lbase -Wl,--no-as-needed ./libown.so -o app
 	run -127 ./app
 	assert_output wrapped "which did not run"
+}
+
+@test "so is a library's, even one that is opened later" {
+	for function in cudaMemcpy __cudaPopCallConfiguration; do
+		echo "int puts(const char *); int __wrap_$function(void) { return puts(\"wrapped $function\"); }" >own.c
+		echo "int $function(void); __attribute__((constructor)) static void early(void) { $function(); }" >calls.c
+		gcc -shared -fPIC calls.c own.c -Wl,--wrap=$function -o lib$function.so
+	done
+	echo '#include <dlfcn.h>
+		int opener_run(void) { return !dlopen("./libcudaMemcpy.so", RTLD_NOW); }' >opener.c
+	gcc -c opener.c && launcher_objects -DOWN=2 && plain_library base && main_calling launcher opener
+	link -rdynamic main.o launcher.o opener.o -lbase -Wl,--no-as-needed -l__cudaPopCallConfiguration -o app
+	run -0 ./app
+	assert_output "wrapped cudaMemcpy" "wrapped __cudaPopCallConfiguration"
+}
+
+@test "the calls that follow a launch are checked in archives, fat LTO objects and split links too" {
+	launcher_objects -DOWN=2 -DBY_POINTER -Xcompiler -flto,-ffat-lto-objects && plain_library base
+	archive_each launcher
+	for line in "-flto launcher.o" liblauncher.a "launcher.o --rdcwrap-split=files"; do
+		# shellcheck disable=SC2086 # one or two words
+		link main.o $line -lbase -o app
+		run -127 ./app
+		assert_output "which did not run"
+		refute_output launcher=
+	done
 }
 
 @test "the checks link beside a library that leaves the runtime to the program" {

@@ -148,6 +148,16 @@ limit_objects() {
 	pair_from "$SOURCES/limit.cu" -arch=sm_90 "$@"
 }
 
+# lone_limit_objects [FLAG...]: the same, where they share nothing but the variable.
+lone_limit_objects() {
+	local name value=0
+	for name in left right; do
+		cp "$SOURCES/limit.cu" $name.cu && fixture $name.o $name.cu nvcc -dc -arch=sm_90 -Xcompiler -fPIC \
+			-DVALUE=$((++value)) -DRUN=${name}_run "$@" || return
+	done
+	main_calling left right
+}
+
 # The kernel templates that FILE registers under another name than their own.
 renamed_in() {
 	registrations "$1" | sed -nE 's/^kernel Z[a-z][0-9]+([a-z_]+)I.*/\1/p' | sort | xargs

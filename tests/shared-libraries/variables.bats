@@ -87,6 +87,17 @@ renamed_variables_in() {
 	done
 }
 
+@test "so it is where they share nothing else, since an image for each would be as wrong" {
+	export RUNTIME=shared
+	lone_limit_objects -DBY_HELPER && library right
+	run link main.o left.o -lright -o refused
+	assert_refused refused "place<int>()" "that file's limit<int>"
+
+	lone_limit_objects -DBY_HELPER -Xcompiler -fvisibility=hidden && library right
+	run -0 link main.o left.o -lright -o app
+	assert_equal "$output" ""
+}
+
 @test "so it is through the other's data, unless that is hidden" {
 	export RUNTIME=shared
 	for way in "-DBY_VIRTUAL -Bsymbolic-functions vtable" "-DBY_TABLE -Bsymbolic table"; do
